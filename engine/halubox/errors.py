@@ -1,0 +1,13 @@
+"""The exceptions that halubox raises. A misbehaving program never causes one."""
+
+
+class HaluboxError(Exception):
+    """The base of every error that halubox raises."""
+
+
+class InputError(HaluboxError, ValueError):
+    """An argument or a file is wrong. The message names the place and the remedy."""
+
+
+class SandboxError(HaluboxError):
+    """The sandbox could not do its work. While judging, this becomes the verdict `sandbox_error`."""

@@ -1,0 +1,30 @@
+"""What a process did: facts, with no verdict."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Breach = Literal["time", "wall", "memory", "output", "disk", "processes", "syscall"]
+
+
+class Outcome(Struct, frozen=True):
+    """Everything in here that the program wrote is untrusted."""
+
+    exit_code: int | None = None
+    signal: int | None = None
+    cpu_time: float = 0.0
+    wall_time: float = 0.0
+    memory: int = 0
+    """Peak resident bytes."""
+    breach: Breach | None = None
+    """The limit that it ran into."""
+    syscall: str | None = None
+    """The blocked call, when `breach` is "syscall"."""
+    stdout: bytes = b""
+    stderr: bytes = b""
+    """The last 64 KiB."""
+    stderr_cut: bool = False
+    report: bytes = b""
+    """What it wrote to descriptor 3."""
+    files: dict[str, bytes] = {}
+    """The files that were asked for, by their path in the scratch folder."""

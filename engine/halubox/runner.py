@@ -1,0 +1,236 @@
+"""How a language plugs in. See docs/runners.md.
+
+A runner describes commands and reads crashes. It never starts a process: the engine runs
+everything, compilers too, in a cell.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, ClassVar, Protocol
+
+import msgspec
+import pluggy
+from msgspec import Struct
+
+from halubox.errors import SandboxError
+from halubox.limits import Limits
+from halubox.outcome import Outcome
+from halubox.taxonomy import Basis, Subcategory
+
+__all__ = [
+    "JOB",
+    "SCRATCH",
+    "Attempt",
+    "Build",
+    "Command",
+    "Fault",
+    "Limits",
+    "Outcome",
+    "Program",
+    "Runner",
+    "Subcategory",
+    "Toolchain",
+    "Tools",
+    "hookimpl",
+]
+
+hookimpl = pluggy.HookimplMarker("halubox")
+
+JOB = "{job}"
+"""In a command's arguments and environment: the read-only folder that holds `Build.files`."""
+SCRATCH = "{scratch}"
+"""Likewise, the empty writable folder in which each process starts."""
+
+
+class Toolchain(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The user's choices for one runner. None means the runner's default."""
+
+    executable: str | None = None
+    flags: tuple[str, ...] | None = None
+    libraries: tuple[str, ...] = ()
+    """Absolute paths, added to the system's libraries. The engine makes them readable."""
+
+
+class Program(Struct, frozen=True):
+    """A solution, with the test code of a code test. Both have LF line ends and no BOM."""
+
+    source: str
+    test_code: str | None = None
+
+    @property
+    def text(self) -> str:
+        return self.source if self.test_code is None else f"{self.source}\n{self.test_code}"
+
+    @property
+    def source_lines(self) -> int:
+        """Lines of `text` up to this one are the solution's, and later ones the test's."""
+        return self.source.count("\n") + 1
+
+    def in_test(self, line: int | None) -> bool:
+        return self.test_code is not None and line is not None and line > self.source_lines
+
+
+class Command(Struct, frozen=True):
+    argv: tuple[str, ...]
+    """The first is an absolute path, which may start with JOB."""
+    env: dict[str, str] = {}
+    """Added to the fixed environment."""
+    warm: tuple[str, ...] = ()
+    """A launcher to keep running. A fork of it is handed `argv`, in place of an exec."""
+    runtime_threads: int = 0
+    """Threads of the runtime itself, which do not count against `Limits.processes`."""
+    huge_address_space: bool = False
+    """Lifts the backstop on untouched memory, for sanitizers. Resident memory is still limited."""
+
+
+class Fault(Struct, frozen=True):
+    """An error as its language reports it."""
+
+    name: str
+    message: str = ""
+    line: int | None = None
+    """Counted in `Program.text`. Users see it only if it lies in the solution."""
+    subcategory: Subcategory | None = None
+    basis: Basis = "exception"
+    """ "compiler" makes the verdict `compile_error`, also when an interpreter reports it."""
+    mismatch: bool = False
+    """The test code reports a wrong answer."""
+    out_of_memory: bool = False
+    """The runtime itself says that memory ran out: the verdict is `memory_limit`."""
+
+
+class Build(Struct, frozen=True):
+    files: dict[str, bytes] = {}
+    """Put in JOB, all of them executable. Names may hold folders."""
+    notes: dict[str, str] = {}
+    """Whatever the runner wants to remember, such as the main class."""
+    output: str = ""
+    """The compiler's messages."""
+    fault: Fault | None = None
+    """Why it did not compile."""
+
+
+class Attempt(Struct, frozen=True):
+    """One test's run."""
+
+    program: Program
+    build: Build
+    limits: Limits
+    outcome: Outcome
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        """The JSON objects on descriptor 3, one a line. A program can write there too: check types."""
+        events = []
+        for line in self.outcome.report.rsplit(b"\n", 256)[-256:]:
+            if line.startswith(b"{"):
+                try:
+                    events.append(msgspec.json.decode(line.decode(errors="replace")))
+                except (msgspec.DecodeError, RecursionError):
+                    continue
+        return events
+
+
+class Tools(Protocol):
+    """What the engine does on a runner's behalf. Its own failures raise SandboxError."""
+
+    async def run(
+        self,
+        command: Command,
+        *,
+        files: Mapping[str, bytes] | None = None,
+        collect: Sequence[str] = (),
+        stdin: bytes = b"",
+    ) -> Outcome:
+        """Run a tool under the build limits, with `files` in its scratch folder.
+
+        `collect` names the files or folders to bring back. If the tool runs into a limit this
+        does not return: a build then ends as `compile_error`.
+        """
+
+    async def ask(self, server: Command, request: bytes) -> bytes:
+        """Send a request to a resident tool, which starts on first use in a cell of its own.
+
+        It reads requests on stdin and answers on stdout, each as a 4-byte big-endian length
+        and then the bytes. Each request has the build limits. One that dies is replaced.
+        """
+
+    async def asset(self, name: str, make: Callable[[], Awaitable[Mapping[str, bytes]]]) -> str:
+        """The folder of a cached toolchain asset, made once by `make` for this toolchain.
+
+        Every program can read every asset, so one never holds a user's code.
+        """
+
+    def find_asset(self, name: str) -> str | None:
+        """The asset's folder, if it has been made."""
+
+    def demand(self, name: str) -> int:
+        """Count one more wish for an asset not yet made, and return the count, across processes."""
+
+    @property
+    def backlog(self) -> int:
+        """How many other jobs in this language are under way or waiting."""
+
+    async def rerun(self, build: Build, command: Command) -> Outcome:
+        """In `diagnose` only: run the failed test again, with room for instruments."""
+
+
+class Runner(ABC):
+    """A language. Register subclasses with the `halubox_runners` hook."""
+
+    name: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    extensions: ClassVar[tuple[str, ...]]
+    """With the dot."""
+    default_executable: ClassVar[str]
+    install_hint: ClassVar[str] = "install it"
+    """The remedy when the executable is missing."""
+    self_test: ClassVar[str]
+    """A program that reads two integers from a line of stdin and prints their sum."""
+    compiled: ClassVar[bool] = False
+    """Whether builds are worth caching."""
+    code_tests: ClassVar[bool] = False
+    """Whether its programs can prove that test code ran to its end."""
+    version_flags: ClassVar[tuple[str, ...]] = ("--version",)
+
+    def __init__(self, toolchain: Toolchain) -> None:
+        """Raises SandboxError, with the remedy, if the toolchain is not there. Keep it quick."""
+        self.toolchain = toolchain
+        self.executable = self._locate(toolchain.executable or self.default_executable)
+
+    def _locate(self, wanted: str) -> str:
+        folders = [""] if os.sep in wanted else os.get_exec_path()
+        for folder in folders:
+            path = os.path.abspath(os.path.join(folder, wanted))
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+        raise SandboxError(
+            f"{self.name} needs {wanted}, which was not found: {self.install_hint},"
+            f" or set runners.{self.name}.executable"
+        )
+
+    def paths(self) -> Sequence[str]:
+        """What its commands read beyond the system's folders, the executable, the user's
+        libraries and the runner's own package. Every program can read these."""
+        return ()
+
+    async def build(self, program: Program, tools: Tools) -> Build:
+        """By default the text is saved as `main` with the first extension."""
+        return Build({f"main{self.extensions[0]}": program.text.encode()})
+
+    @abstractmethod
+    def command(self, build: Build, limits: Limits) -> Command:
+        """How to run one test."""
+
+    async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
+        """The error behind a run that did not pass, if the language reported one."""
+        return None
+
+    async def diagnose(self, attempt: Attempt, tools: Tools) -> Fault | None:
+        """The cause behind a failure, found by running it again with instruments."""
+        return None
+
+    async def warm(self, tools: Tools) -> None:
+        """Make the assets that would otherwise wait until they pay."""
+        return None
