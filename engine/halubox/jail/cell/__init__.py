@@ -1,0 +1,5 @@
+"""The code that runs inside a cell.
+
+It uses the standard library alone, and avoids its slow imports (typing, re, socket, signal),
+because a cell's start is part of every `sandbox run`.
+"""

@@ -1,0 +1,123 @@
+"""Decides the calls that the seccomp filter cannot judge alone, and names the forbidden ones."""
+
+from __future__ import annotations
+
+import errno
+import os
+
+from halubox.jail.cell import metadata, procfs
+from halubox.jail.cell.confinement import START_MARK
+from halubox.jail.cell.seccomp import Question
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from halubox.jail.cell.launchers import Launcher
+
+AF_UNIX = b"\x01\x00"
+FORKS = ("clone", "fork", "vfork")
+NAMESPACE_FLAGS = 0x7E020000
+# The argument that holds the signal. The first always names the target.
+SIGNALLING = {"kill": 1, "tkill": 1, "tgkill": 2, "rt_sigqueueinfo": 1, "rt_tgsigqueueinfo": 2}
+STEERING = ("prlimit64", "sched_setaffinity")
+
+
+class Guard:
+    """For one run of a program."""
+
+    def __init__(self, launcher: Launcher, warm: bool, processes: int, scratch: str, landlocked: bool) -> None:
+        self._launcher = launcher
+        self._processes = processes
+        self._scratch = scratch
+        self._landlocked = landlocked
+        # A job may deny calls that confining its program needs, so those pass until the mark.
+        self._confining = bool(launcher.policy["denied"])
+        self._awaits_exec = self._confining and not warm
+        self._tasks_at_most = 1
+        self.closed = False
+        """Set once the program is being killed, so that it can fork no more."""
+        self.violation: str | None = None
+        self.shared_mappings: list[int] = []
+
+    def answer(self) -> None:
+        """Take one question from the listener. A violator gets no answer: it waits to be killed."""
+        try:
+            question = Question(self._launcher.listener)
+        except OSError:
+            return
+        name = self._launcher.names.get(question.number)
+        if question.architecture != self._launcher.policy["architecture"] or name is None:
+            self.violation = self.violation or "a call of another architecture"
+        elif self._is_ours(name, question):
+            return
+        elif self.closed:
+            question.finish(errno.EAGAIN)
+        elif name in self._launcher.policy["denied"] or not self._decide(name, question):
+            self.violation = self.violation or name
+
+    def _is_ours(self, name: str, question: Question) -> bool:
+        if self._confining and name == "prctl" and question.integer(0) == START_MARK:
+            self._confining = False
+            question.finish(0)
+        elif question.thread == self._launcher.pid or self._confining:
+            question.allow()
+        elif self._awaits_exec:
+            self._awaits_exec = name != "execve"
+            question.allow()
+        else:
+            return False
+        return True
+
+    def _decide(self, name: str, question: Question) -> bool:
+        """False if the call is a violation."""
+        if name in SIGNALLING or name in STEERING:
+            return self._decide_target(name, question)
+        if name in FORKS:
+            if name == "clone" and question.arguments[0] & NAMESPACE_FLAGS:
+                return False
+            self._decide_fork(question)
+        elif name in metadata.CALLS:
+            question.finish(metadata.change(name, question, self._scratch))
+        elif name == "mmap":
+            self.shared_mappings = sorted([*self.shared_mappings, question.arguments[1]], reverse=True)[:4096]
+            question.allow()
+        elif name == "prctl":  # hiding from the watch, by PR_SET_DUMPABLE
+            question.finish(errno.EINVAL)
+        elif name in ("bind", "connect") and not self._landlocked:
+            # Only for the verdict's sake: the empty network namespace is what contains it.
+            if question.memory(question.arguments[1], 2) != AF_UNIX:
+                return False
+            question.allow()
+        else:
+            return False
+        return True
+
+    def _decide_fork(self, question: Question) -> None:
+        if self._tasks_at_most >= self._processes:
+            self._tasks_at_most = sum(map(len, procfs.descendants(self._launcher.pid).values()))
+        if self._tasks_at_most >= self._processes:
+            question.finish(errno.EAGAIN)
+        else:
+            self._tasks_at_most += 1
+            question.allow()
+
+    def _decide_target(self, name: str, question: Question) -> bool:
+        target = question.integer(0)
+        if target == 0 or self._owns(target):
+            question.allow()
+        elif target != -1 and not os.path.exists(f"/proc/{abs(target)}"):
+            question.finish(errno.ESRCH)
+        elif name in SIGNALLING and question.integer(SIGNALLING[name]) == 0:
+            question.finish(errno.EPERM)
+        else:
+            return False
+        return True
+
+    def _owns(self, target: int) -> bool:
+        root = self._launcher.pid
+        if target > 0:  # asked twice, as a walk up the parents breaks when one of them exits
+            return procfs.is_descendant(target, root) or procfs.is_descendant(target, root)
+        group = b"%d" % -target
+        return target != -1 and (
+            procfs.is_descendant(-target, root)
+            or any(procfs.stat_fields(pid)[2:3] == [group] for pid in procfs.descendants(root))
+        )

@@ -1,0 +1,33 @@
+"""System calls that `os` lacks."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+from halubox.jail.cell.launcher import libc
+
+SIGINT, SIGKILL, SIGPIPE, SIGXCPU, SIGXFSZ = 2, 9, 13, 24, 25
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 1, 4, 36
+PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+class CellError(Exception):
+    """The cell cannot go on. The message is for the user."""
+
+
+def call(function: str, *arguments: int | str | bytes | None, about: str = "") -> int:
+    """Call libc, and raise OSError on failure."""
+    converted = [
+        ctypes.c_long(a) if isinstance(a, int) else os.fsencode(a) if isinstance(a, str) else a
+        for a in arguments
+    ]
+    result: int = getattr(libc, function)(*converted)
+    if result < 0:
+        errno = ctypes.get_errno()
+        raise OSError(errno, f"{about or function}: {os.strerror(errno)}")
+    return result
+
+
+def prctl(option: int, value: int) -> None:
+    call("prctl", option, value, 0, 0, 0)

@@ -1,0 +1,64 @@
+"""The Landlock ruleset that stands in for a private file tree."""
+
+from __future__ import annotations
+
+import os
+import struct
+
+from halubox.jail.cell.kernel import call
+
+CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
+PATH_BENEATH = 1
+EXECUTE, WRITE_FILE, READ_FILE, READ_DIR = 1, 2, 4, 8
+MAKE_CHAR, MAKE_BLOCK, TRUNCATE, IOCTL_DEVICE = 1 << 6, 1 << 11, 1 << 14, 1 << 15
+FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE
+TCP_BIND_AND_CONNECT = 3
+SCOPE_SOCKETS_AND_SIGNALS = 3
+# Each program adds a rule for its own /proc/self, so a ruleset is renewed before it grows large.
+USES_OF_A_RULESET = 256
+
+
+def abi() -> int:
+    """The kernel's Landlock version, or 0."""
+    try:
+        return call("syscall", CREATE_RULESET, None, 0, 1)
+    except OSError:
+        return 0
+
+
+def path_rule(rights: int, descriptor: int) -> bytes:
+    return struct.pack("=Qi", rights, descriptor)
+
+
+class Ruleset:
+    def __init__(self, version: int, readable: list[str], writable: str) -> None:
+        handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
+        self._attributes = struct.pack(
+            "3Q",
+            handled,
+            TCP_BIND_AND_CONNECT if version >= 4 else 0,
+            SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0,
+        )
+        rights = dict.fromkeys(readable, EXECUTE | READ_FILE | READ_DIR)
+        rights["/dev/null"] = READ_FILE | WRITE_FILE | TRUNCATE
+        rights[writable] = ~(MAKE_CHAR | MAKE_BLOCK | IOCTL_DEVICE)
+        self._rules = [
+            path_rule(right & (handled if os.path.isdir(path) else handled & FILE_RIGHTS), os.open(path, os.O_PATH))
+            for path, right in rights.items()
+        ]
+        self._descriptor = self._create()
+        self._uses = 0
+
+    def _create(self) -> int:
+        size = len(self._attributes)
+        ruleset = call("syscall", CREATE_RULESET, self._attributes, size, 0, about="Landlock")
+        for rule in self._rules:
+            call("syscall", ADD_RULE, ruleset, PATH_BENEATH, rule, 0, about="Landlock rule")
+        return ruleset
+
+    def for_next_program(self) -> int:
+        self._uses += 1
+        if self._uses % USES_OF_A_RULESET == 0:
+            os.close(self._descriptor)
+            self._descriptor = self._create()
+        return self._descriptor

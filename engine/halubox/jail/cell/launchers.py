@@ -1,0 +1,124 @@
+"""Starting launchers, and the supervisor's end of their protocol. See launcher.py."""
+
+from __future__ import annotations
+
+import _socket
+import os
+import resource
+import select
+import struct
+import time
+
+from halubox.jail.cell import privileges, procfs, seccomp
+from halubox.jail.cell.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, SIGKILL, CellError, prctl
+from halubox.jail.cell.launcher import CONTROL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from halubox.jail.cell.messages import Policy
+
+OPEN_FILES = 512
+START_SECONDS = 50
+LAUNCHER_CALLS = ("prctl", "recvmsg", "wait4", "getrusage", "dup3", "exit_group")
+
+
+def _lower(kind: int, value: int) -> None:
+    hard = resource.getrlimit(kind)[1]
+    value = value if hard < 0 else min(value, hard)
+    resource.setrlimit(kind, (value, value))
+
+
+def _send_descriptors(channel: _socket.socket, message: bytes, descriptors: list[int]) -> None:
+    rights = struct.pack(f"{len(descriptors)}i", *descriptors)
+    channel.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)])
+
+
+def _become_launcher(argv: list[str], env: dict[str, str], stack: int, policy: Policy, control: int, log: int) -> None:
+    _lower(resource.RLIMIT_NOFILE, 1024)
+    os.dup2(control, seccomp.HANDOVER, inheritable=False)
+    os.dup2(log, 2)
+    null = os.dup2(os.open("/dev/null", os.O_RDWR), seccomp.HANDOVER + 1, inheritable=False)
+    for descriptor in (0, 1, 3, 4):
+        os.dup2(null, descriptor)
+    os.dup2(seccomp.HANDOVER, CONTROL)
+    _lower(resource.RLIMIT_NOFILE, OPEN_FILES)
+    _lower(resource.RLIMIT_SIGPENDING, 1024)
+    for kind in (resource.RLIMIT_CORE, resource.RLIMIT_MSGQUEUE, resource.RLIMIT_RTPRIO, resource.RLIMIT_NICE):
+        _lower(kind, 0)
+    # Set before exec, which lays memory out by it. Programs may raise it: stack counts as memory.
+    hard_stack = resource.getrlimit(resource.RLIMIT_STACK)[1]
+    if 0 <= hard_stack < stack:
+        raise CellError(f"this host allows a stack of {hard_stack >> 20} MiB: lower limits.stack, or raise ulimit -Hs")
+    resource.setrlimit(resource.RLIMIT_STACK, (stack, hard_stack))
+    privileges.renounce()
+    prctl(PR_SET_CHILD_SUBREAPER, 1)
+    prctl(PR_SET_PDEATHSIG, SIGKILL)
+    handover = _socket.socket(fileno=seccomp.HANDOVER)
+    listener = seccomp.install(policy["program"], policy["numbers"]["seccomp"])
+    _send_descriptors(handover, b"listener", [listener])
+    os.execve(argv[0], argv, env)
+
+
+class Launcher:
+    def __init__(self, argv: list[str], env: dict[str, str], stack: int, policy: Policy) -> None:
+        self.policy = policy
+        self.names = {number: name for name, number in policy["numbers"].items()}
+        self.reaped_cpu = 0.0
+        self.listener = -1
+        self.channel, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
+        log, their_log = os.pipe2(os.O_CLOEXEC | os.O_NONBLOCK)
+        numbers = " ".join(f"{name}={policy['numbers'][name]}" for name in LAUNCHER_CALLS)
+        self.pid = os.fork()
+        if not self.pid:
+            try:
+                _become_launcher(argv, {**env, "HALUBOX_SYSCALLS": numbers}, stack, policy, theirs.fileno(), their_log)
+            except BaseException as error:
+                os.write(2, str(error).encode(errors="replace"))
+            finally:
+                os._exit(127)
+        theirs.close()
+        os.close(their_log)
+        self._log = log
+        if not self._await_ready():
+            raise CellError(f"{argv[0]} did not start in the cell: {self.last_words()}")
+        self.inherited_peak = 0
+
+    def _await_ready(self) -> bool:
+        rights = self.channel.recvmsg(64, 64, _socket.MSG_CMSG_CLOEXEC)[1]
+        if not rights:
+            return False
+        self.listener = struct.unpack("i", rights[0][2])[0]
+        seccomp.prefer_same_core(self.listener)
+        deadline = time.monotonic() + START_SECONDS
+        while time.monotonic() < deadline:
+            ready = select.select([self.channel.fileno(), self.listener], [], [], 1)[0]
+            if self.channel.fileno() in ready:
+                return self.channel.recv(64) == b"ready"
+            if ready:
+                try:
+                    seccomp.Question(self.listener).allow()  # no program has run yet
+                except OSError:
+                    continue
+        return False
+
+    def last_words(self) -> str:
+        try:
+            return os.read(self._log, 65536)[-500:].decode(errors="replace").strip() or "it gave no reason"
+        except BlockingIOError:
+            return "it gave no reason"
+
+    def note_own_peak(self) -> None:
+        """For a launcher that execs: ru_maxrss survives that, so no child shows less than this."""
+        own = procfs.field(procfs.read(f"/proc/{self.pid}/status"), b"VmHWM") << 10
+        self.inherited_peak = own + (1 << 20)
+
+    def launch(self, request: bytes, descriptors: list[int]) -> None:
+        _send_descriptors(self.channel, request, descriptors)
+
+    def close(self) -> None:
+        """Call it with no program running."""
+        os.kill(self.pid, SIGKILL)
+        os.waitpid(self.pid, 0)
+        self.channel.close()
+        os.close(self.listener)
+        os.close(self._log)

@@ -1,0 +1,70 @@
+"""What the engine tells a cell. Imported there for type checking only.
+
+The engine sends a `Start`, a `Setup` and then `Batch`es, each marshalled behind its length.
+The cell answers the setup and each batch with one MessagePack frame: a string if it has failed,
+or else a list of outcomes. An empty frame only says that it is still at work.
+"""
+
+from typing import TypedDict
+
+
+class Start(TypedDict):
+    """For the keeper."""
+
+    mode: str
+    engine: int  # its pid
+    as_root: bool
+    folder: str  # on the host, to remove at the end; or empty
+    nsjail: list[str]  # the command that builds the cell in that mode
+
+
+class Setup(TypedDict):
+    """For the supervisor."""
+
+    mode: str
+    folder: str
+    binds: list[tuple[str, str]]  # host path, path in the cell
+    links: list[tuple[str, str]]  # path in the cell, target
+    scratch_links: list[tuple[str, str]]  # the same, laid anew in each scratch mount
+    user: int | None  # the id to switch to, when started by root
+    counts_forks: bool  # RLIMIT_NPROC cannot be relied on
+    landlock_abi: int
+    exec_launcher: list[str]
+    launcher_module: str
+
+
+class Policy(TypedDict):
+    key: str
+    program: bytes  # BPF
+    architecture: int
+    numbers: dict[str, int]
+    denied: list[str]  # by the job, on top of the built-in policy
+
+
+class Quota(TypedDict):
+    """Seconds and bytes."""
+
+    time: float
+    wall: float
+    memory: int
+    stack: int
+    output: int
+    disk: int
+    processes: int
+    data: int  # the backstop on untouched memory, or -1
+
+
+class Batch(TypedDict):
+    """One command, run once for each input. A cell may answer only the first few."""
+
+    argv: tuple[str, ...]
+    env: dict[str, str]
+    warm: tuple[str, ...]
+    quota: Quota
+    policy: Policy
+    job_files: dict[str, bytes] | None  # None keeps those of the last batch
+    scratch_files: dict[str, bytes]
+    collect: list[str]
+    inputs: list[tuple[bytes, bytes]]  # stdin and brief
+    stop_on_failure: bool
+    resident: bool  # the command stays, and each stdin is a request to it

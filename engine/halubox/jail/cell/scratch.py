@@ -1,0 +1,130 @@
+"""The two folders that a program is given: its job's files, and one to write in."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from halubox.jail.cell import folders, namespaces
+from halubox.jail.cell.kernel import CellError
+from halubox.jail.cell.namespaces import BIND, JOB_FOLDER, NO_ATIME, NO_DEVICES, NO_SUID, mount
+
+
+def most_entries(disk: int) -> int:
+    return 1024 + disk // 16384
+
+
+def _fingerprint(path: str) -> tuple[int, ...]:
+    facts = os.lstat(path)
+    return facts.st_ino, facts.st_mode, facts.st_atime_ns, facts.st_mtime_ns, facts.st_ctime_ns
+
+
+class Scratch:
+    job: str
+    work: str
+    job_for_writing: str
+    disk = 0
+
+    def load_job(self, files: dict[str, bytes]) -> None:
+        folders.empty(self.job_for_writing)
+        folders.write_files(self.job_for_writing, files)
+
+    def reset(self, disk: int) -> None:
+        """Make `work` as good as new, with room for `disk` bytes."""
+        raise NotImplementedError
+
+    def overflows(self, pids: list[int]) -> bool:
+        """Whether the program holds more than its share, and must be stopped."""
+        return False
+
+    def is_full(self) -> bool:
+        """Whether a failure can be put down to the limit."""
+        return False
+
+
+class MountedScratch(Scratch):
+    """A tmpfs at /tmp, which the kernel caps. It is replaced only if a program has touched it."""
+
+    job = JOB_FOLDER
+    work = "/tmp/.scratch"
+
+    def __init__(self, links: list[tuple[str, str]]) -> None:
+        mount("tmpfs", self.job, "tmpfs", NO_SUID | NO_DEVICES | NO_ATIME, "mode=755")
+        self.job_for_writing = f"/proc/self/fd/{os.open(self.job, os.O_PATH)}"
+        mount(self.job, self.job, None, BIND)
+        namespaces.make_read_only(self.job)
+        self._links = links
+        self._pristine: object = None
+
+    def _state(self) -> object:
+        try:
+            space = os.statvfs("/tmp")
+            links = [_fingerprint(path) for path, _ in self._links]
+            return space.f_ffree, space.f_bfree, _fingerprint("/tmp"), _fingerprint(self.work), links
+        except OSError:
+            return None
+
+    def reset(self, disk: int) -> None:
+        if disk == self.disk and self._state() == self._pristine:
+            return
+        if self.disk:
+            namespaces.unmount("/tmp")
+        options = f"size={disk},nr_inodes={most_entries(disk)},mode=755"
+        mount("tmpfs", "/tmp", "tmpfs", NO_SUID | NO_DEVICES | NO_ATIME, options)
+        os.mkdir(self.work)
+        for path, target in self._links:
+            os.symlink(target, path)
+        for folder in ("/tmp", self.work):  # so that a change shows, however coarse the clock
+            os.utime(folder, (1e9, 1e9))
+        self.disk, self._pristine = disk, self._state()
+
+    def is_full(self) -> bool:
+        space = os.statvfs("/tmp")
+        return not (space.f_bavail and space.f_ffree)
+
+
+class HostScratch(Scratch):
+    """Folders on the host, for when nothing can be mounted. Their size is watched."""
+
+    def __init__(self, folder: str) -> None:
+        self.job = self.job_for_writing = f"{folder}/job"
+        self.work = f"{folder}/scratch"
+        os.mkdir(self.job)
+        os.mkdir(self.work)
+        self._device = os.stat(self.work).st_dev
+        self._pristine: object = None
+
+    def reset(self, disk: int) -> None:
+        self.disk = disk
+        if _fingerprint(self.work) == self._pristine:
+            return
+        os.chmod(self.work, 0o755)
+        folders.empty(self.work)
+        os.utime(self.work, (1e9, 1e9))
+        self._pristine = _fingerprint(self.work)
+
+    def _deleted_but_open(self, pids: list[int]) -> int:
+        sizes = {}
+        for pid in pids:
+            try:
+                for entry in list(os.scandir(f"/proc/{pid}/fd")):
+                    facts = entry.stat()
+                    if stat.S_ISREG(facts.st_mode) and not facts.st_nlink and facts.st_dev == self._device:
+                        sizes[facts.st_ino] = facts.st_blocks * 512
+            except OSError:
+                continue
+        return sum(sizes.values())
+
+    def overflows(self, pids: list[int]) -> bool:
+        size = entries = 0
+        if _fingerprint(self.work) != self._pristine:
+            size, entries = folders.usage(self.work, most_entries(self.disk))
+        return entries > most_entries(self.disk) or size + self._deleted_but_open(pids) > self.disk
+
+    def is_full(self) -> bool:
+        if folders.usage(self.work, most_entries(self.disk))[0] >= self.disk:
+            return True
+        space = os.statvfs(self.work)
+        if space.f_bavail * space.f_frsize < min(self.disk, 1 << 20) or (space.f_files and not space.f_favail):
+            raise CellError(f"the disk that holds {self.work} is full: free some space, or set TMPDIR")
+        return False

@@ -1,0 +1,74 @@
+"""A program's five descriptors: what goes in, and bounded captures of what comes out."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+
+from halubox.jail.cell.wire import write_all
+
+STDERR_KEPT = 65536
+REPORT_SPARE = 1 << 20
+PIPE_BYTES = 65536
+LARGE_PIPE_BYTES = 1 << 20
+SEALED = fcntl.F_SEAL_SEAL | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_WRITE
+
+
+def sealed_file(data: bytes) -> int:
+    """A file rather than a pipe: it needs no feeding, and fast readers can ask for its size."""
+    descriptor = os.memfd_create("stdin", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    if data:
+        write_all(descriptor, data)
+        os.lseek(descriptor, 0, os.SEEK_SET)
+    fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, SEALED)
+    return descriptor
+
+
+def filled_pipe(data: bytes) -> int:
+    """A few bytes that can be read only once."""
+    reader, writer = os.pipe()
+    if data:
+        os.write(writer, data)
+    os.close(writer)
+    return reader
+
+
+class Capture:
+    """A pipe rather than a file: reopening /dev/stdout must not erase what was written."""
+
+    def __init__(self, limit: int, tail: int = 0) -> None:
+        self.reader, self.writer = os.pipe()
+        self.total = 0
+        self._limit = limit
+        self._tail = tail
+        self._chunks: list[bytes] = []
+        self._size = PIPE_BYTES
+
+    @property
+    def overflowed(self) -> bool:
+        return self.total > self._limit
+
+    def read(self) -> int:
+        """Call it when the pipe is readable. Returns the count."""
+        chunk = os.read(self.reader, self._size)
+        if self._tail:
+            self._chunks = [(b"".join(self._chunks) + chunk)[-self._tail :]]
+        elif self.total < self._limit:
+            self._chunks.append(chunk[: self._limit - self.total])
+        self.total += len(chunk)
+        if len(chunk) == PIPE_BYTES == self._size:
+            self._size = LARGE_PIPE_BYTES
+            try:
+                fcntl.fcntl(self.reader, fcntl.F_SETPIPE_SZ, LARGE_PIPE_BYTES)
+            except OSError:
+                pass  # the user's share of pipe buffers is spent, which only costs time
+        return len(chunk)
+
+    def peek(self) -> bytes:
+        self._chunks = [b"".join(self._chunks)]
+        return self._chunks[0]
+
+    def take(self) -> bytes:
+        data = b"".join(self._chunks)
+        self._chunks, self.total = [], 0
+        return data

@@ -1,0 +1,167 @@
+"""The supervisor: sets the cell up, then runs batches. It never forks a program itself."""
+
+from __future__ import annotations
+
+import os
+from time import monotonic
+
+from halubox.jail.cell import confinement, folders, landlock, namespaces, privileges, procfs, streams, wire
+from halubox.jail.cell.guard import Guard
+from halubox.jail.cell.kernel import (
+    PR_SET_CHILD_SUBREAPER,
+    PR_SET_DUMPABLE,
+    PR_SET_PDEATHSIG,
+    SIGINT,
+    SIGKILL,
+    CellError,
+    prctl,
+)
+from halubox.jail.cell.launchers import Launcher
+from halubox.jail.cell.scratch import HostScratch, MountedScratch, Scratch
+from halubox.jail.cell.watch import Run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from halubox.jail.cell.messages import Batch, Setup
+
+MOST_LAUNCHERS = 6
+# A batch is answered in part once it has taken this long or brought this much.
+BATCH_SECONDS, BATCH_BYTES = 0.25, 4 << 20
+
+
+def _seal(setup: Setup) -> tuple[Scratch, landlock.Ruleset | None]:
+    """Give up all that the supervisor does not need."""
+    if setup["mode"] == "landlock":
+        privileges.renounce()
+        prctl(PR_SET_CHILD_SUBREAPER, 1)
+        prctl(PR_SET_PDEATHSIG, SIGINT)  # not SIGKILL: nobody else would be left to clean up
+        prctl(PR_SET_DUMPABLE, 0)
+        scratch = HostScratch(setup["folder"])
+        readable = [source for source, _ in setup["binds"]] + [scratch.job]
+        return scratch, landlock.Ruleset(setup["landlock_abi"], readable, scratch.work)
+    if os.getpid() != 1:
+        raise CellError("the supervisor is not pid 1 of its own namespace")
+    if setup["mode"] == "namespaces":
+        namespaces.enter_tree(setup)
+    if setup["user"] is not None:
+        privileges.become(setup["user"])
+    privileges.keep_capabilities(privileges.CAP_SYS_ADMIN)  # to replace the scratch mount
+    prctl(PR_SET_PDEATHSIG, SIGKILL)
+    prctl(PR_SET_DUMPABLE, 0)
+    for _, path in setup["binds"]:
+        if not os.access(path, os.R_OK):
+            raise CellError(f"programs run as another user and cannot read {path}: chmod -R o+rX it")
+    return MountedScratch(setup["scratch_links"]), None
+
+
+class Supervisor:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._scratch, self._ruleset = _seal(setup)
+        self._launchers: dict[object, Launcher] = {}
+        self._resident: tuple[Run, int] | None = None
+        self._last_command: object = None
+        self._prepared: tuple[Launcher, bytes]
+
+    def _expand(self, text: str) -> str:
+        return text.replace("{job}", self._scratch.job).replace("{scratch}", self._scratch.work)
+
+    def _launcher(self, batch: Batch, env: dict[str, str]) -> Launcher:
+        stack, policy = batch["quota"]["stack"], batch["policy"]
+        if batch["warm"]:
+            argv = [self._expand(word) for word in batch["warm"]]
+            env = {**env, "HALUBOX_LAUNCHER": self._setup["launcher_module"]}
+        else:
+            argv, env = self._setup["exec_launcher"], {}
+        key = (tuple(argv), tuple(env.items()), stack, policy["key"])
+        launcher = self._launchers.pop(key, None)
+        if launcher is None:
+            if len(self._launchers) == MOST_LAUNCHERS:
+                self._launchers.pop(next(iter(self._launchers))).close()
+            launcher = Launcher(argv, env, stack, policy)
+            if not batch["warm"]:
+                launcher.note_own_peak()
+        self._launchers[key] = launcher
+        return launcher
+
+    def _prepare(self, batch: Batch) -> tuple[Launcher, bytes]:
+        """The launcher and its request, which most batches share with the one before."""
+        command = (batch["argv"], batch["env"], batch["warm"], batch["quota"], batch["policy"]["key"])
+        if command != self._last_command:
+            env = {name: self._expand(value) for name, value in batch["env"].items()}
+            launcher = self._launcher(batch, env)
+            processes = None
+            if not self._setup["counts_forks"]:
+                # RLIMIT_NPROC counts the cell's own processes too; the keeper only if it shares our id.
+                keeper = self._setup["mode"] == "namespaces" and self._setup["user"] is None
+                processes = batch["quota"]["processes"] + len(self._launchers) + 1 + keeper
+            argv = [self._expand(word) for word in batch["argv"]]
+            request = confinement.request(batch, argv, env, self._scratch.work, processes, bool(self._ruleset))
+            self._last_command, self._prepared = command, (launcher, request)
+        return self._prepared
+
+    def _launch(self, batch: Batch, stdin: int, brief: bytes) -> Run:
+        quota = batch["quota"]
+        self._scratch.reset(quota["disk"])
+        launcher, request = self._prepare(batch)
+        folders.write_files(self._scratch.work, batch["scratch_files"])
+        guard = Guard(launcher, bool(batch["warm"]), quota["processes"], self._scratch.work, bool(self._ruleset))
+        run = Run(launcher, guard, self._scratch, quota)
+        ruleset = self._ruleset.for_next_program() if self._ruleset else None
+        run.launch(request, stdin, streams.filled_pipe(brief), ruleset)
+        return run
+
+    def _ask(self, batch: Batch, message: bytes) -> dict[str, object]:
+        if self._resident is None:
+            reader, writer = os.pipe()
+            os.set_blocking(writer, False)
+            self._resident = self._launch(batch, reader, b""), writer
+        run, requests = self._resident
+        reply = run.exchange(requests, message)
+        if reply is not None:
+            return {"stdout": reply}
+        self._resident = None
+        os.close(requests)
+        return run.finish()
+
+    def run_batch(self, batch: Batch) -> list[dict[str, object]]:
+        if batch["job_files"] is not None:
+            self._scratch.load_job(batch["job_files"])
+        if batch["resident"]:
+            return [self._ask(batch, message) for message, _ in batch["inputs"]]
+        outcomes = []
+        deadline, size = monotonic() + BATCH_SECONDS, 0
+        for stdin, brief in batch["inputs"]:
+            outcome = self._launch(batch, streams.sealed_file(stdin), brief).finish()
+            if batch["collect"]:
+                outcome["files"] = folders.read_files(self._scratch.work, batch["collect"], self._scratch.disk)
+            outcomes.append(outcome)
+            size += sum(len(value) for value in outcome.values() if isinstance(value, bytes))
+            failed = outcome.get("exit_code") != 0 or "breach" in outcome
+            if (failed and batch["stop_on_failure"]) or batch["collect"] or size > BATCH_BYTES or monotonic() > deadline:
+                break
+        return outcomes
+
+
+def main() -> None:
+    """Never returns. After any failure the cell is not trusted again, so it says why and ends."""
+    setup = None
+    try:
+        os.set_inheritable(wire.ENGINE, False)
+        os.umask(0o022)
+        setup = wire.receive()
+        supervisor = Supervisor(setup)
+        wire.send([])
+        while True:
+            wire.send(supervisor.run_batch(wire.receive()))
+    except (EOFError, KeyboardInterrupt):
+        pass
+    except Exception as error:
+        wire.send(str(error) if isinstance(error, CellError | OSError) else repr(error))
+    finally:
+        try:
+            if setup and setup["mode"] == "landlock":  # elsewhere all dies with pid 1
+                procfs.end_own_descendants()
+                folders.remove(setup["folder"])
+        finally:
+            os._exit(0)

@@ -1,0 +1,213 @@
+"""One run of a program, from its launch until nothing of it is left."""
+
+from __future__ import annotations
+
+import os
+import select
+from time import monotonic
+
+from halubox.jail.cell import procfs, wire
+from halubox.jail.cell.kernel import PAGE, SIGXCPU, SIGXFSZ, CellError
+from halubox.jail.cell.meter import Meter
+from halubox.jail.cell.streams import REPORT_SPARE, STDERR_KEPT, Capture
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from halubox.jail.cell.guard import Guard
+    from halubox.jail.cell.launchers import Launcher
+    from halubox.jail.cell.messages import Quota
+    from halubox.jail.cell.scratch import Scratch
+
+# Most runs end before the first look at their pipes, and so wake the supervisor only once.
+FIRST_READ = 0.006
+CHATTER_PAUSE = 0.001
+SAMPLE_ONE, SAMPLE_MANY, SAMPLE_CHURN, SAMPLE_KILL = 0.02, 0.01, 0.002, 0.001
+HEARTBEAT = 5.0
+KILL_SECONDS = 30.0
+
+
+class Run:
+    def __init__(self, launcher: Launcher, guard: Guard, scratch: Scratch, quota: Quota) -> None:
+        self._launcher = launcher
+        self._guard = guard
+        self._scratch = scratch
+        self._quota = quota
+        self._meter = Meter(launcher)
+        self._stdout = Capture(quota["output"])
+        self._stderr = Capture(quota["output"], tail=STDERR_KEPT)
+        self._report = Capture(quota["output"] + REPORT_SPARE)
+        self._captures = {c.reader: c for c in (self._stdout, self._stderr, self._report)}
+        self._open = set(self._captures)
+        self._control = select.poll()
+        self._all = select.poll()
+        for descriptor in (launcher.channel.fileno(), launcher.listener):
+            self._control.register(descriptor, select.POLLIN)
+            self._all.register(descriptor, select.POLLIN)
+        for descriptor in self._captures:
+            self._all.register(descriptor, select.POLLIN)
+        self._breach: str | None = None
+        self._ending: list[int] | None = None
+        self._killing_since = 0.0
+        self._requests = -1
+        self._unsent = memoryview(b"")
+        self._cpu_before = 0.0
+        self._begin()
+
+    def _begin(self) -> None:
+        self._started = monotonic()
+        self._next_read = self._started + FIRST_READ
+        self._next_sample = self._started + SAMPLE_ONE
+        self._next_heartbeat = self._started + HEARTBEAT
+
+    def launch(self, request: bytes, stdin: int, brief: int, ruleset: int | None) -> None:
+        streams = [stdin, self._stdout.writer, self._stderr.writer, self._report.writer, brief]
+        self._launcher.launch(request, streams if ruleset is None else [*streams, ruleset])
+        for descriptor in streams:
+            os.close(descriptor)
+
+    def finish(self) -> dict[str, object]:
+        """Watch to the end. Returns the fields of an Outcome."""
+        while self._ending is None:
+            self._step()
+        wall = monotonic() - self._started
+        while self._open and (events := [e for e in self._all.poll(0) if e[0] in self._open]):
+            for descriptor, event in events:
+                self._read(descriptor, event)
+        for descriptor in self._captures:
+            os.close(descriptor)
+        return self._facts(wall, *self._ending)
+
+    def exchange(self, requests: int, message: bytes) -> bytes | None:
+        """With a resident tool. None if it ended instead of answering."""
+        self._meter.sample(self._quota["memory"], self._guard.shared_mappings)
+        self._cpu_before = self._meter.cpu
+        self._meter.forget_schedule()
+        self._begin()
+        self._next_read = 0
+        self._requests = requests
+        self._unsent = memoryview(len(message).to_bytes(4, "big") + message)
+        self._all.register(requests, select.POLLOUT)
+        while self._ending is None:
+            self._step()
+            reply = self._stdout.peek()
+            if not self._killing_since and len(reply) >= 4 + int.from_bytes(reply[:4], "big"):
+                self._stderr.take()
+                return self._stdout.take()[4:]
+        return None
+
+    def _step(self) -> None:
+        now = monotonic()
+        if now >= self._next_sample:
+            self._tick(now)
+            now = monotonic()
+        if now < self._next_read:
+            events = self._control.poll(max(0, min(self._next_read, self._next_sample) - now) * 1000)
+        else:
+            events = self._all.poll(max(0, self._next_sample - now) * 1000)
+        for descriptor, event in events:
+            if descriptor in self._captures:
+                self._read(descriptor, event)
+            elif descriptor == self._requests:
+                self._feed()
+            elif descriptor != self._launcher.listener:
+                self._hear_launcher()
+            elif event & select.POLLIN:
+                self._guard.answer()
+                if self._guard.violation:
+                    self._stop("syscall")
+
+    def _read(self, descriptor: int, event: int) -> None:
+        capture = self._captures[descriptor]
+        count = capture.read() if event & select.POLLIN else 0
+        if not count:
+            self._all.unregister(descriptor)
+            self._open.remove(descriptor)
+        elif capture.overflowed:
+            self._stop("output")
+        elif count < 2048:  # let small writes gather, or each would cost a switch to us
+            self._next_read = monotonic() + CHATTER_PAUSE
+
+    def _feed(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._requests, self._unsent) :]
+        except BrokenPipeError:
+            self._unsent = self._unsent[:0]
+        if not self._unsent:
+            self._all.unregister(self._requests)
+
+    def _hear_launcher(self) -> None:
+        kind, *numbers = self._launcher.channel.recv(256).split() or [b""]
+        if kind == b"done":
+            self._ending = [int(number) for number in numbers]
+        elif kind == b"orphans":
+            self._stop(None)
+        elif kind == b"failed":
+            raise CellError(f"could not start the command: {os.strerror(int(numbers[0]))}")
+        else:
+            raise CellError(f"the launcher died: {self._launcher.last_words()}")
+
+    def _stop(self, breach: str | None) -> None:
+        self._breach = self._breach or breach
+        if not self._killing_since:
+            self._guard.closed = True
+            self._killing_since = self._next_sample = monotonic()
+
+    def _tick(self, now: float) -> None:
+        if now >= self._next_heartbeat:
+            wire.heartbeat()
+            self._next_heartbeat = now + HEARTBEAT
+        if not self._killing_since and (breach := self._look(now - self._started)):
+            self._stop(breach)
+        if self._killing_since:
+            if now > self._killing_since + KILL_SECONDS:
+                raise CellError("the program's processes would not die")
+            procfs.kill_descendants(self._launcher.pid)
+            pause = SAMPLE_KILL
+        else:
+            pause = SAMPLE_CHURN if self._meter.churning else SAMPLE_MANY if len(self._meter.tree) > 1 else SAMPLE_ONE
+        self._next_sample = monotonic() + pause
+
+    def _look(self, elapsed: float) -> str | None:
+        meter, quota = self._meter, self._quota
+        meter.sample(quota["memory"], self._guard.shared_mappings)
+        if meter.memory > quota["memory"]:
+            return "memory"
+        if meter.cpu - self._cpu_before > quota["time"]:
+            return "time"
+        if sum(map(len, meter.tree.values())) > 2 * quota["processes"]:  # forks that raced the count
+            return "processes"
+        if self._scratch.overflows(list(meter.tree)):
+            return "disk"
+        if elapsed > min(0.2, quota["wall"] / 4):
+            meter.sample_schedule()
+        return "wall" if elapsed - meter.waited(elapsed) > quota["wall"] else None
+
+    def _facts(self, wall: float, status: int, microseconds: int, peak_kib: int, faults: int) -> dict[str, object]:
+        self._launcher.reaped_cpu += microseconds / 1e6
+        cpu = max(microseconds / 1e6, self._meter.cpu) - self._cpu_before
+        peak = peak_kib << 10
+        if peak <= self._launcher.inherited_peak:  # the kernel's figure is the launcher's, from before exec
+            peak = min(peak, faults * PAGE)
+        memory = max(peak, self._meter.memory)
+        code = os.waitstatus_to_exitcode(status)
+        facts: dict[str, object] = {"cpu_time": cpu, "wall_time": wall, "memory": memory}
+        facts["exit_code" if code >= 0 else "signal"] = abs(code)
+        breach = self._breach or self._breach_in_hindsight(code, cpu, memory)
+        if breach:
+            facts["breach"] = breach
+            facts["syscall"] = self._guard.violation
+        if self._stderr.total > STDERR_KEPT:
+            facts["stderr_cut"] = True
+        for name, capture in (("stdout", self._stdout), ("stderr", self._stderr), ("report", self._report)):
+            if capture.total:
+                facts[name] = capture.take()
+        return facts
+
+    def _breach_in_hindsight(self, code: int, cpu: float, memory: int) -> str | None:
+        if memory > self._quota["memory"]:
+            return "memory"
+        if cpu > self._quota["time"] or code == -SIGXCPU:
+            return "time"
+        if code == -SIGXFSZ or self._scratch.overflows([]) or (code and self._scratch.is_full()):
+            return "disk"
+        return None
