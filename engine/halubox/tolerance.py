@@ -53,6 +53,6 @@ def _close(want: bytes, got: bytes, tolerance: float) -> bool:
     with decimal.localcontext(decimal.Context(prec=60, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)):
         try:
             want_value, got_value = decimal.Decimal(want.decode()), decimal.Decimal(got.decode())
-            return abs(want_value - got_value) <= decimal.Decimal(repr(tolerance)) * max(abs(want_value), 1)
+            return abs(want_value - got_value) <= decimal.Decimal(repr(tolerance)) * abs(want_value).max(1)
         except decimal.DecimalException:  # an exponent of 19 digits or more
             return False
