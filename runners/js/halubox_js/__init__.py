@@ -1,0 +1,11 @@
+"""JavaScript on Node.js."""
+
+from halubox.runner import Runner, hookimpl
+from halubox_js.runner import JavaScriptRunner
+
+__all__ = ["halubox_runners"]
+
+
+@hookimpl
+def halubox_runners() -> list[type[Runner]]:
+    return [JavaScriptRunner]

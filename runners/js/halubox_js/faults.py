@@ -1,0 +1,106 @@
+"""Turns the shim's events and Node's fatal reports into a fault."""
+
+import re
+import signal
+from typing import Annotated, Literal
+
+import msgspec
+
+from halubox.errors import SandboxError
+from halubox.runner import Attempt, Fault, Outcome, Program
+from halubox_js import places, table
+
+STARTED = b"\nstarted\n"
+_FATAL_SIGNALS = (signal.SIGABRT, signal.SIGTRAP, signal.SIGILL)
+_NO_HEAP = re.compile(
+    r"^(?:FATAL ERROR: |# )(.*(?:out of memory|invalid (?:size|array length|table size)|process OOM).*)", re.M
+)
+# Node heads a fatal error with its file and line, the source text, and mostly a row of carets.
+_HEADING = re.compile(r"^(\S.*):(\d{1,9})\n.*\n[ \t]*\^*\n", re.M)
+
+_Position = Annotated[int, msgspec.Meta(ge=1, le=1 << 31)]
+
+
+class _Event(msgspec.Struct, frozen=True):
+    kind: Literal["error", "value", "mismatch", "unfinished"]
+    name: str = "Error"
+    family: str = ""
+    code: str = ""
+    message: Annotated[str, msgspec.Meta(max_length=2000)] = ""
+    line: _Position | None = None
+    column: _Position = 1
+    in_node: bool = False
+    """It was raised by Node's own code."""
+
+
+def find_fault(attempt: Attempt) -> Fault | None:
+    program, outcome = attempt.program, attempt.outcome
+    stderr = outcome.stderr.decode(errors="replace")
+    if outcome.signal in _FATAL_SIGNALS and (report := _NO_HEAP.search(stderr)):
+        return Fault("OutOfMemory", report[1], subcategory="physical_constraint", out_of_memory=True)
+    if not outcome.report.startswith(STARTED):
+        raise SandboxError(
+            f"Node did not start ({stderr.strip()[-300:] or _ending(outcome)}):"
+            " check runners.js.executable and runners.js.flags, and that the limits leave it room"
+        )
+    event = _last_event(attempt)
+    if event is None:
+        return None
+    if event.kind == "mismatch":
+        return Fault(event.name, event.message, event.line, mismatch=True)
+    if event.kind == "unfinished":
+        return Fault("UnsettledPromise", "the test code waits for a promise that never settles", event.line)
+    heading = _heading_line(stderr) if outcome.exit_code else None
+    if event.kind == "value":
+        line = heading or places.thrower(program, event.message)
+        return Fault("ThrownValue", event.message, line, mismatch=program.in_test(line))
+    if event.family == "SyntaxError" and event.line is None and event.in_node and heading:
+        line = min(heading, program.text.count("\n") + 1)
+        subcategory = table.classify(event.family, event.code, event.message)
+        return Fault(event.name, event.message, line, subcategory, basis="compiler")
+    return _raised(event, program)
+
+
+def _raised(error: _Event, program: Program) -> Fault:
+    subcategory = table.classify_at_run_time(error.family, error.code, error.message, program.text)
+    out_of_memory = table.is_out_of_memory(subcategory, error.message)
+    line = error.line
+    if error.code == "ERR_TEST_FAILURE" and program.test_code is not None:
+        return Fault(error.name, error.message, line, mismatch=True)
+    if line is not None and program.in_test(line) and not out_of_memory:
+        deliberate = subcategory is None and (not error.in_node or error.code == "ERR_ASSERTION")
+        if deliberate or places.reports_failure(program.text, line, error.column):
+            return Fault(error.name, error.message, line, mismatch=True)
+    if line is None and subcategory == "external_source":
+        line = _import_line(program, error.message)
+    return Fault(error.name, error.message, line, subcategory, out_of_memory=out_of_memory)
+
+
+def _last_event(attempt: Attempt) -> _Event | None:
+    for raw in reversed(attempt.events):
+        try:
+            return msgspec.convert(raw, _Event)
+        except msgspec.ValidationError:
+            continue
+    return None
+
+
+def _heading_line(stderr: str) -> int | None:
+    """The program's line that Node blames. Its report comes after all that the program printed."""
+    headings = _HEADING.findall(stderr)
+    if headings and headings[-1][0].endswith(("/main.cjs", "/main.mjs")):
+        return int(headings[-1][1])
+    return None
+
+
+def _import_line(program: Program, message: str) -> int | None:
+    """A static import fails before any frame of the program exists."""
+    if name := re.search(r"'([^']+)'|(node:\S+)", message):
+        wanted = re.escape(name[1] or name[2])
+        if found := re.search(rf"""(?:from|import)\s*["']{wanted}["'/]""", program.text):
+            return program.text.count("\n", 0, found.end()) + 1
+    return None
+
+
+def _ending(outcome: Outcome) -> str:
+    return f"signal {outcome.signal}" if outcome.signal else f"exit status {outcome.exit_code}"

@@ -1,0 +1,26 @@
+// Whether a program is an ES module. Recent versions of Node decide alike; older ones cannot.
+'use strict';
+
+const { readFileSync } = require('fs');
+const { compileFunction } = require('vm');
+
+const COMMONJS_NAMES = ['exports', 'require', 'module', '__filename', '__dirname'];
+const MODULE_SYNTAX = /import statement outside|token 'export'|'import\.meta' outside/;
+
+function syntaxError(text, names) {
+  try {
+    compileFunction(text, names);
+    return null;
+  } catch (error) {
+    return error.message;
+  }
+}
+
+module.exports = function isModule(file) {
+  const text = readFileSync(file, 'utf8').replace(/^#!/, '//');
+  const asScript = syntaxError(text, COMMONJS_NAMES);
+  if (asScript === null) return false;
+  if (MODULE_SYNTAX.test(asScript)) return true;
+  const withAwait = syntaxError(`(async () => {${text}\n})`, []);
+  return withAwait === null || MODULE_SYNTAX.test(withAwait);
+};

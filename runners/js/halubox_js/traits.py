@@ -1,0 +1,41 @@
+"""What a program may need from the shim, guessed from its words so that others do not pay for it."""
+
+import re
+
+from halubox.runner import Program
+
+MAX_PACKAGES = 16
+
+# Each pattern opens with a literal, which keeps the search of a long text quick.
+_PACKAGE = r"""["'`]((?:@\w[\w.-]{0,99}/)?\w[\w.-]{0,99})"""
+_REQUIRED = re.compile(rf"""require\(\s*{_PACKAGE}["'`]""", re.ASCII)
+_IMPORTED = re.compile(rf"""(?:from|import)\s*(?:\(\s*)?{_PACKAGE}["'`/]""", re.ASCII)
+_COMPUTED_IMPORT = re.compile(r"""import\s*\(\s*[^\s"']""")
+_COMMONJS_NAME = re.compile(r"(?:const|let|class) +(?:module|exports|require|__filename|__dirname)\b")
+_DEFERRING_WORDS = ("async", "await", ".then", "Promise", "setTimeout", "setInterval", "setImmediate")
+_DEFERRING_CALLS = ("nextTick", "queueMicrotask", ".on(", ".once(", "node:test")
+_CALLBACK = re.compile(r"[(,]\s*(?:function\b|(?:\([^()]*\)|\w+)\s*=>)")
+
+
+def of(program: Program) -> list[str]:
+    """The names that the shim knows. A word in a comment or string costs only time."""
+    text, test = program.text, program.test_code or ""
+    traits = {
+        "module": "import" in text or "export" in text or "await" in text or _COMMONJS_NAME.search(text),
+        "import()": _COMPUTED_IMPORT.search(text),
+        "test": program.test_code is not None,
+        "deferred": any(w in test for w in _DEFERRING_WORDS + _DEFERRING_CALLS) or _CALLBACK.search(test),
+        "promises": "await" in test or ".then" in test,
+        "node:test": "node:test" in test,
+        "assert": "assert" in test and "assert" in program.source,
+        "exitCode": "exitCode" in test,
+    }
+    return [name for name, present in traits.items() if present]
+
+
+def required_packages(text: str) -> list[str]:
+    return list(dict.fromkeys(_REQUIRED.findall(text)))[:MAX_PACKAGES]
+
+
+def imported_packages(text: str) -> set[str]:
+    return set(_IMPORTED.findall(text)) if "import" in text else set()
