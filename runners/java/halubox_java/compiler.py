@@ -1,0 +1,73 @@
+"""Builds programs on the resident compiler, and says how to start them."""
+
+from functools import partial
+
+from halubox.errors import SandboxError
+from halubox.runner import Build, Command, Limits, Program, Tools
+from halubox_java.assets import PROGRAM_ARCHIVE, SERVER_ARCHIVE, make_archives, make_shims
+from halubox_java.jdk import Jdk
+from halubox_java.unit import join
+from halubox_java.wire import read_reply, request
+
+_LAUNCHER = [f"halubox/{name}.class" for name in ("Launcher", "Proof", "Reporter", "Traces")]
+_PROBE = "class Probe { public static void main(String[] args) {} }"
+# Archives take a few seconds to make, and save some hundredths of a second on each run.
+_JOBS_FOR_ARCHIVES = 16
+
+
+class Compiler:
+    def __init__(self, jdk: Jdk) -> None:
+        self._jdk = jdk
+        self._server: Command | None = None
+        self._launcher: dict[str, bytes] = {}
+        self._archives: str | None = None
+
+    async def build(self, program: Program, tools: Tools) -> Build:
+        if self._archives is None:
+            self._archives = tools.find_asset("archives")
+        if self._archives is None and tools.demand("archives") + tools.backlog >= _JOBS_FOR_ARCHIVES:
+            await self.warm(tools)
+        server = self._server or await self._prepare(tools)
+        unit = join(program)
+        source_lines = 0 if program.test_code is None else program.source_lines
+        facts, classes = read_reply(await tools.ask(server, request(unit.text, source_lines)))
+        if "main" in facts:
+            notes = {key: facts[key] for key in ("main", "takes", "reports")}
+            # The launcher travels with the build, which then runs whatever becomes of the assets.
+            return Build(
+                classes | self._launcher, notes | {"archives": self._archives or ""}, facts["output"]
+            )
+        from halubox_java.diagnostics import compile_fault
+
+        fault = compile_fault(facts, unit, program)
+        return Build(output=facts.get("output") or fault.message, fault=fault)
+
+    def launch(self, build: Build, limits: Limits) -> Command:
+        archives = self._archives or build.notes["archives"]
+        main = ("halubox.Launcher", build.notes["main"], build.notes["takes"])
+        return self._jdk.program(limits, *main, archive=archives and f"{archives}/{PROGRAM_ARCHIVE}")
+
+    async def warm(self, tools: Tools) -> None:
+        shims = await self._shims(tools)
+        self._archives = await tools.asset("archives", partial(make_archives, self._jdk, shims, tools))
+
+    async def _shims(self, tools: Tools) -> str:
+        return await tools.asset("shims", partial(make_shims, self._jdk, tools))
+
+    async def _prepare(self, tools: Tools) -> Command:
+        shims = await self._shims(tools)
+        for name in _LAUNCHER:
+            with open(f"{shims}/{name}", "rb") as file:
+                self._launcher[name] = file.read()
+        # The command never changes after this, or a second server would start.
+        server = self._jdk.server(shims, self._archives and f"{self._archives}/{SERVER_ARCHIVE}")
+        if self._jdk.customised:
+            await self._check_flags(server, tools)
+        self._server = self._server or server
+        return self._server
+
+    async def _check_flags(self, server: Command, tools: Tools) -> None:
+        facts, _ = read_reply(await tools.ask(server, request(_PROBE, 0)))
+        if "main" not in facts:
+            said = " ".join((facts.get("crash") or facts.get("output", "")).split())
+            raise SandboxError(f"javac does not work: check runners.java.flags and libraries: {said[:400]}")

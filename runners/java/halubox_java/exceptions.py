@@ -1,0 +1,126 @@
+"""Labels the exceptions that the launcher reports. See shims/Reporter.java."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from halubox.runner import Attempt, Fault, Subcategory
+
+# Subclasses count too, and the nearest ancestor decides.
+_TYPES: dict[Subcategory, str] = {
+    "data_compliance": """
+        java.io.EOFException java.io.NotSerializableException java.io.UnsupportedEncodingException
+        java.lang.ArithmeticException java.lang.ArrayStoreException java.lang.ClassCastException
+        java.lang.IllegalArgumentException java.lang.NegativeArraySizeException java.lang.NullPointerException
+        java.lang.UnsupportedOperationException java.nio.charset.CharacterCodingException
+        java.text.ParseException java.time.DateTimeException java.util.InputMismatchException
+    """,
+    "structure_access": """
+        java.lang.IndexOutOfBoundsException java.nio.BufferOverflowException java.nio.BufferUnderflowException
+        java.util.ConcurrentModificationException java.util.EmptyStackException
+        java.util.NoSuchElementException
+    """,
+    "identity": """
+        java.lang.NoSuchFieldError java.lang.NoSuchFieldException
+        java.lang.NoSuchMethodError java.lang.NoSuchMethodException
+    """,
+    "external_source": """
+        java.io.FileNotFoundException java.lang.ClassNotFoundException java.lang.NoClassDefFoundError
+        java.lang.UnsatisfiedLinkError java.nio.file.NoSuchFileException java.util.MissingResourceException
+    """,
+    "physical_constraint": "java.lang.OutOfMemoryError java.lang.StackOverflowError",
+}
+_LABELS = {name: label for label, names in _TYPES.items() for name in names.split()}
+
+# The JVM raises these in a method that has no throw statement.
+_IMPLICIT = {
+    f"java.lang.{name}"
+    for name in (
+        *("ArithmeticException", "ArrayIndexOutOfBoundsException", "ArrayStoreException"),
+        *("ClassCastException", "LinkageError", "NegativeArraySizeException", "NullPointerException"),
+        "VirtualMachineError",
+    )
+}
+_OUT_OF_MEMORY = "java.lang.OutOfMemoryError"
+_INPUT_READERS = ("java.util.Scanner.", "java.util.StringTokenizer.", "java.util.Optional")
+
+
+class _Thrown(Struct):
+    fatal: bool
+    """It ended the main method, not another thread."""
+    types: list[str]
+    """Its class, then the ancestors."""
+    message: str
+    line: int | None = None
+    """Of the innermost frame in the user's file."""
+    method: str = ""
+    callee: str = ""
+    """The library method that this frame had called, if it arose in one."""
+
+
+def explain(attempt: Attempt) -> Fault | None:
+    events = attempt.events
+    kinds = [event.get("event") for event in events]
+    thrown = [error for event in events if (error := _read(event))]
+    fatal = [error for error in thrown if error.fatal]
+    if fatal:
+        return _fault(fatal[0], attempt)
+    if "heap_full" in kinds:
+        return Fault(_OUT_OF_MEMORY, "Java heap space", None, "physical_constraint", out_of_memory=True)
+    if thrown:
+        return _fault(thrown[0], attempt)
+    if "test_exit" in kinds and attempt.outcome.exit_code:
+        return Fault("exit", f"the test code exited with status {attempt.outcome.exit_code}", mismatch=True)
+    return None
+
+
+def _read(event: dict[str, Any]) -> _Thrown | None:
+    try:
+        error = msgspec.convert(event, _Thrown)
+    except msgspec.ValidationError:
+        return None
+    return error if error.types else None
+
+
+def _fault(error: _Thrown, attempt: Attempt) -> Fault:
+    label = _label(error)
+    in_test = attempt.program.in_test(error.line)
+    if in_test and error.types[0] == "java.lang.ClassNotFoundException":
+        label = "identity"
+    return Fault(
+        error.types[0],
+        error.message,
+        error.line if error.line and error.line > 0 else None,
+        label,
+        mismatch=in_test and _is_report(error, attempt),
+        out_of_memory=_OUT_OF_MEMORY in error.types and "native thread" not in error.message,
+    )
+
+
+def _is_report(error: _Thrown, attempt: Attempt) -> bool:
+    """Whether test code raised it to say that an answer is wrong, or while preparing to."""
+    if "java.lang.AssertionError" in error.types:
+        return True
+    if "java.lang.VirtualMachineError" in error.types:
+        return False
+    if str(error.line) in attempt.build.notes["reports"].split():
+        return True
+    return not error.callee and _IMPLICIT.isdisjoint(error.types)
+
+
+def _label(error: _Thrown) -> Subcategory | None:
+    known = next((name for name in error.types if name in _LABELS), "")
+    message = error.message.lower()
+    if known == "java.lang.ArithmeticException" and any(
+        s in message for s in ("overflow", "underflow", "out of")
+    ):
+        return "computational_boundary"
+    if known == "java.util.NoSuchElementException":
+        if error.callee.startswith(_INPUT_READERS):
+            return "data_compliance"
+        if (error.callee.rpartition(".")[2] or error.method).startswith(("next", "previous")):
+            return "computational_boundary"
+    if known == "java.lang.NoClassDefFoundError" and message.startswith("could not initialize"):
+        return None
+    return _LABELS.get(known)

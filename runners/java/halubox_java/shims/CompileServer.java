@@ -1,0 +1,69 @@
+package halubox;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import javax.tools.JavaCompiler;
+import javax.tools.StandardJavaFileManager;
+import javax.tools.StandardLocation;
+import javax.tools.ToolProvider;
+
+/**
+ * The resident compiler. Arguments: the libraries' class path, then javac's options.
+ *
+ * <p>A request is the number of the solution's last line (0 without test code) in four bytes, then
+ * the text. Jobs share only the file manager, which sees the JDK and the libraries but never a job.
+ */
+public final class CompileServer {
+    private CompileServer() {}
+
+    public static void main(String[] args) throws IOException {
+        DataInputStream in = new DataInputStream(new BufferedInputStream(System.in));
+        DataOutputStream out =
+                new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
+        System.setOut(System.err);
+
+        JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
+        List<String> options = Arrays.asList(args).subList(1, args.length);
+        StandardJavaFileManager files = openLibraries(compiler, args[0]);
+        while (true) {
+            int length;
+            try {
+                length = in.readInt();
+            } catch (EOFException done) {
+                return;
+            }
+            int sourceLines = in.readInt();
+            String text = new String(in.readNBytes(length - Integer.BYTES), StandardCharsets.UTF_8);
+            byte[] reply = new Compilation(text, sourceLines).run(compiler, files, options).toBytes();
+            out.writeInt(reply.length);
+            out.write(reply);
+            out.flush();
+        }
+    }
+
+    private static StandardJavaFileManager openLibraries(JavaCompiler compiler, String classPath)
+            throws IOException {
+        List<File> libraries = new ArrayList<>();
+        for (String path : classPath.split(File.pathSeparator)) {
+            if (!path.isEmpty()) {
+                libraries.add(new File(path));
+            }
+        }
+        StandardJavaFileManager files = compiler.getStandardFileManager(null, Locale.ROOT, StandardCharsets.UTF_8);
+        files.setLocation(StandardLocation.CLASS_PATH, libraries);
+        files.setLocation(StandardLocation.SOURCE_PATH, List.of());
+        return files;
+    }
+}

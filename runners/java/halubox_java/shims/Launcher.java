@@ -1,0 +1,57 @@
+package halubox;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+
+/**
+ * Runs a program's main method under watch. Arguments: the main class, then "args" or "none" for
+ * what the method takes.
+ *
+ * <p>Every test pays for what runs here, so the launcher's classes use no lambdas, streams or
+ * regular expressions.
+ */
+public final class Launcher {
+    private Launcher() {}
+
+    public static void main(String[] args) throws Throwable {
+        Reporter reporter = new Reporter();
+        // A local, so that reflection has no static field to follow to the token.
+        Proof proof = Proof.fromBrief(reporter);
+        Thread.setDefaultUncaughtExceptionHandler(reporter);
+        try {
+            invoke(args[0], args[1].equals("args"));
+        } catch (Throwable thrown) {
+            Throwable error = thrown instanceof InvocationTargetException ? thrown.getCause() : thrown;
+            reporter.mainFailed(error);
+            // The JVM then calls the handler, waits for other threads and exits with 1, as ever.
+            throw error;
+        }
+        if (proof != null) {
+            proof.mainReturned();
+        }
+    }
+
+    /** Takes the place of System.exit in a code test, since a shutdown hook cannot see the status. */
+    public static void exit(int status) {
+        if (status != 0) {
+            Proof.withhold();
+        }
+        System.exit(status);
+    }
+
+    private static void invoke(String className, boolean takesArguments) throws Exception {
+        Class<?> type = Class.forName(className);
+        Method main =
+                takesArguments ? type.getDeclaredMethod("main", String[].class) : type.getDeclaredMethod("main");
+        main.setAccessible(true);
+        Object receiver = null;
+        if (!Modifier.isStatic(main.getModifiers())) {
+            Constructor<?> constructor = type.getDeclaredConstructor();
+            constructor.setAccessible(true);
+            receiver = constructor.newInstance();
+        }
+        main.invoke(receiver, takesArguments ? new Object[] {new String[0]} : new Object[0]);
+    }
+}

@@ -1,0 +1,162 @@
+package halubox;
+
+import com.sun.source.tree.CompilationUnitTree;
+import com.sun.source.tree.ImportTree;
+import com.sun.source.tree.ThrowTree;
+import com.sun.source.tree.Tree;
+import com.sun.source.util.JavacTask;
+import com.sun.source.util.TaskEvent;
+import com.sun.source.util.TaskListener;
+import com.sun.source.util.TreeScanner;
+import com.sun.source.util.Trees;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import javax.lang.model.element.Element;
+import javax.lang.model.element.ElementKind;
+import javax.lang.model.element.ExecutableElement;
+import javax.lang.model.element.Modifier;
+import javax.lang.model.element.NestingKind;
+import javax.lang.model.element.TypeElement;
+import javax.lang.model.type.ArrayType;
+import javax.lang.model.type.TypeKind;
+import javax.lang.model.type.TypeMirror;
+
+/** Watches a compilation for the main method, the imports and the test code's throw statements. */
+final class Outline implements TaskListener {
+    private final JavacTask task;
+    private final Trees trees;
+    private final String text;
+    private final int sourceLines;
+
+    /** Whether this JDK also starts from methods such as {@code void main()}. */
+    private final boolean relaxedMain;
+
+    private final List<long[]> imports = new ArrayList<>();
+    private final StringJoiner reportLines = new StringJoiner(" ");
+    private CompilationUnitTree unit;
+    private String mainClass;
+    private boolean mainTakesArguments;
+    private int mainRank = -1;
+
+    Outline(JavacTask task, String text, int sourceLines, boolean preview) {
+        this.task = task;
+        this.trees = Trees.instance(task);
+        this.text = text;
+        this.sourceLines = sourceLines;
+        this.relaxedMain = Runtime.version().feature() >= (preview ? 21 : 25);
+    }
+
+    String mainClass() {
+        return mainClass;
+    }
+
+    boolean mainTakesArguments() {
+        return mainTakesArguments;
+    }
+
+    /** The lines of test code that hold a throw statement, and nothing that runs before it. */
+    String reportLines() {
+        return reportLines.toString();
+    }
+
+    boolean inImport(long position) {
+        for (long[] span : imports) {
+            if (span[0] <= position && position < span[1]) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public void finished(TaskEvent event) {
+        if (event.getKind() == TaskEvent.Kind.PARSE) {
+            unit = event.getCompilationUnit();
+            for (ImportTree tree : unit.getImports()) {
+                imports.add(new long[] {start(tree), end(tree)});
+            }
+            if (sourceLines > 0) {
+                new ThrowFinder().scan(unit, null);
+            }
+        } else if (event.getKind() == TaskEvent.Kind.ANALYZE && event.getTypeElement() != null) {
+            findMain(event.getTypeElement());
+        }
+    }
+
+    private void findMain(TypeElement type) {
+        for (Element member : type.getEnclosedElements()) {
+            if (member instanceof TypeElement) {
+                findMain((TypeElement) member);
+            } else if (member.getKind() == ElementKind.METHOD && member.getSimpleName().contentEquals("main")) {
+                ExecutableElement method = (ExecutableElement) member;
+                int rank = rank(type, method);
+                if (rank > mainRank && canStart(method)) {
+                    mainRank = rank;
+                    mainClass = task.getElements().getBinaryName(type).toString();
+                    mainTakesArguments = !method.getParameters().isEmpty();
+                }
+            }
+        }
+    }
+
+    private static int rank(TypeElement type, ExecutableElement method) {
+        return (type.getNestingKind() == NestingKind.TOP_LEVEL ? 16 : 0)
+                + (method.getModifiers().contains(Modifier.STATIC) ? 8 : 0)
+                + (type.getModifiers().contains(Modifier.PUBLIC) ? 4 : 0)
+                + (type.getSimpleName().contentEquals("Main") ? 2 : 0)
+                + (method.getParameters().isEmpty() ? 0 : 1);
+    }
+
+    private boolean canStart(ExecutableElement method) {
+        Tree tree = trees.getTree(method);
+        // By the name's line: a solution could end in a modifier or an annotation.
+        if (tree == null || line(text.indexOf("main", (int) start(tree))) <= sourceLines) {
+            return false;
+        }
+        if (method.getReturnType().getKind() != TypeKind.VOID) {
+            return false;
+        }
+        Set<Modifier> modifiers = method.getModifiers();
+        boolean takesStrings = method.getParameters().size() == 1 && isStrings(method.getParameters().get(0).asType());
+        if (relaxedMain) {
+            return !modifiers.contains(Modifier.PRIVATE)
+                    && !modifiers.contains(Modifier.ABSTRACT)
+                    && (takesStrings || method.getParameters().isEmpty());
+        }
+        return takesStrings && modifiers.contains(Modifier.PUBLIC) && modifiers.contains(Modifier.STATIC);
+    }
+
+    private boolean isStrings(TypeMirror type) {
+        TypeMirror string = task.getElements().getTypeElement("java.lang.String").asType();
+        return type.getKind() == TypeKind.ARRAY
+                && task.getTypes().isSameType(((ArrayType) type).getComponentType(), string);
+    }
+
+    private long start(Tree tree) {
+        return trees.getSourcePositions().getStartPosition(unit, tree);
+    }
+
+    private long end(Tree tree) {
+        return trees.getSourcePositions().getEndPosition(unit, tree);
+    }
+
+    private long line(long position) {
+        return unit.getLineMap().getLineNumber(Math.max(position, 0));
+    }
+
+    private final class ThrowFinder extends TreeScanner<Void, Void> {
+        @Override
+        public Void visitThrow(ThrowTree tree, Void nothing) {
+            long first = line(start(tree));
+            if (first > sourceLines) {
+                String before = text.substring((int) unit.getLineMap().getStartPosition(first), (int) start(tree));
+                for (long line = before.isBlank() ? first : first + 1; line <= line(end(tree)); line++) {
+                    reportLines.add(Long.toString(line));
+                }
+            }
+            return null;
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package halubox;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+
+/** Holds a code test's token, and gives it up once the test code has ended well. A shutdown hook. */
+final class Proof extends Thread {
+    private static final int TRACE_DEPTH = 1024;
+
+    private static volatile boolean withheld;
+
+    private final Reporter reporter;
+    private final byte[] token;
+    private volatile boolean returned;
+
+    private Proof(Reporter reporter, String token) {
+        super("proof");
+        this.reporter = reporter;
+        this.token = ("\n" + token + "\n").getBytes(StandardCharsets.UTF_8);
+    }
+
+    /** Drains the brief. Null for a stdin test, whose brief is empty. */
+    static Proof fromBrief(Reporter reporter) throws IOException {
+        byte[] bytes = new byte[512];
+        int length;
+        try (FileInputStream in = new FileInputStream("/dev/fd/4")) {
+            length = in.readNBytes(bytes, 0, bytes.length);
+        }
+        if (length == 0) {
+            return null;
+        }
+        String brief = new String(bytes, 0, length, StandardCharsets.UTF_8).trim();
+        int space = brief.indexOf(' ');
+        reporter.sourceLines = Integer.parseInt(brief.substring(space + 1));
+        Proof proof = new Proof(reporter, brief.substring(0, space));
+        Runtime.getRuntime().addShutdownHook(proof);
+        return proof;
+    }
+
+    static void withhold() {
+        withheld = true;
+    }
+
+    /** A thread died. That is harmless only if its whole trace shows that it ran no test code. */
+    static void threadDied(StackTraceElement[] trace, int sourceLines) {
+        if (trace.length >= TRACE_DEPTH || inTest(trace, sourceLines) || !inSolution(trace, sourceLines)) {
+            withhold();
+        }
+    }
+
+    void mainReturned() {
+        returned = true;
+        // Other threads may still be running test code: then shutdown decides.
+        if (Thread.activeCount() == 1) {
+            give();
+        }
+    }
+
+    /** The JVM starts hooks from the thread that exits, so the stack here shows who asked. */
+    @Override
+    public void start() {
+        StackTraceElement[] trace = new Throwable().getStackTrace();
+        int sourceLines = reporter.sourceLines;
+        if (!isExit(trace)) {
+            if (returned) {
+                give();
+            }
+        } else if (inTest(trace, sourceLines) && !inSolution(trace, sourceLines)) {
+            reporter.testExited();
+            give();
+        } else if (returned && !testIsRunning(sourceLines)) {
+            give();
+        }
+    }
+
+    private void give() {
+        if (!withheld) {
+            reporter.send(token);
+        }
+    }
+
+    private static boolean isExit(StackTraceElement[] trace) {
+        for (StackTraceElement frame : trace) {
+            if (frame.getClassName().equals("java.lang.Shutdown") && frame.getMethodName().equals("exit")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean testIsRunning(int sourceLines) {
+        for (StackTraceElement[] trace : Thread.getAllStackTraces().values()) {
+            if (trace.length >= TRACE_DEPTH || inTest(trace, sourceLines)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean inTest(StackTraceElement[] trace, int sourceLines) {
+        return hasLine(trace, sourceLines + 1, Integer.MAX_VALUE);
+    }
+
+    private static boolean inSolution(StackTraceElement[] trace, int sourceLines) {
+        return hasLine(trace, 0, sourceLines);
+    }
+
+    private static boolean hasLine(StackTraceElement[] trace, int first, int last) {
+        for (StackTraceElement frame : trace) {
+            if (Reporter.isUsers(frame) && first <= frame.getLineNumber() && frame.getLineNumber() <= last) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
