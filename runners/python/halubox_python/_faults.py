@@ -1,0 +1,98 @@
+"""Turns the shim's reports into labelled faults."""
+
+import errno
+import signal
+from typing import Literal
+
+import msgspec
+
+from halubox.runner import Attempt, Fault, Program, Subcategory
+
+_BY_CLASS: dict[str, Subcategory] = {
+    "TypeError": "data_compliance",
+    "ValueError": "data_compliance",
+    "ZeroDivisionError": "data_compliance",
+    "EOFError": "data_compliance",
+    "IndexError": "structure_access",
+    "KeyError": "structure_access",
+    "NameError": "identity",
+    "AttributeError": "identity",
+    "ImportError": "external_source",
+    "FileNotFoundError": "external_source",
+    "RecursionError": "physical_constraint",
+    "MemoryError": "physical_constraint",
+    "OverflowError": "computational_boundary",
+    "StopIteration": "computational_boundary",
+    # The same mistakes, where the standard library has a class outside those families.
+    "StopAsyncIteration": "computational_boundary",
+    "decimal.Overflow": "computational_boundary",
+    "decimal.InvalidOperation": "data_compliance",
+    "re.error": "data_compliance",
+    "re.PatternError": "data_compliance",
+    "struct.error": "data_compliance",
+    "_queue.Empty": "structure_access",
+}
+_CHANGED_WHILE_ITERATING = (
+    "changed size during iteration",
+    "changed during iteration",
+    "mutated during iteration",
+)
+_FATAL_OVERFLOW = b"Fatal Python error: _Py_CheckRecursiveCall: Cannot recover from stack overflow"
+
+
+class _Event(msgspec.Struct):
+    kind: Literal["compile", "uncaught", "thread", "test"]
+    classes: list[str]
+    """The exception's class, then its bases."""
+    message: str = ""
+    line: int | None = None
+    errno: int | None = None
+    deliberate: bool = False
+    """It came from a `raise` or `assert` in the user's file."""
+    mismatch: bool = False
+
+
+def find_fault(attempt: Attempt) -> Fault | None:
+    outcome = attempt.outcome
+    if outcome.signal == signal.SIGABRT and _FATAL_OVERFLOW in outcome.stderr:
+        message = "cannot recover from stack overflow"
+        return Fault("RecursionError", message, subcategory="physical_constraint")
+    events = _valid_events(attempt)
+    # What ended the program outranks an earlier failure in a thread or a test framework.
+    decisive = [event for event in events if event.kind in ("compile", "uncaught")] or events
+    return _fault(decisive[0], attempt) if decisive else None
+
+
+def _valid_events(attempt: Attempt) -> list[_Event]:
+    events = []
+    for raw in attempt.events:
+        try:
+            events.append(msgspec.convert(raw, _Event))
+        except msgspec.ValidationError:
+            continue
+    return [event for event in events if event.classes]
+
+
+def _fault(event: _Event, attempt: Attempt) -> Fault:
+    name = event.classes[0].removeprefix("__main__.")
+    if event.kind == "compile":
+        return Fault(name, event.message, event.line, basis="compiler")
+    if event.mismatch and attempt.program.test_code is not None:
+        message = event.message or _line_text(attempt.program, event.line)
+        return Fault(name, message, event.line, "logic_deviation", mismatch=True)
+    out_of_memory = not event.deliberate and ("MemoryError" in event.classes or event.errno == errno.ENOMEM)
+    subcategory = "physical_constraint" if out_of_memory else _subcategory(event)
+    return Fault(name, event.message, event.line, subcategory, out_of_memory=out_of_memory)
+
+
+def _line_text(program: Program, line: int | None) -> str:
+    """A bare `assert` has no message, and its own text says the most."""
+    lines = program.text.split("\n")
+    return lines[line - 1].strip()[:300] if line and 0 < line <= len(lines) else ""
+
+
+def _subcategory(event: _Event) -> Subcategory | None:
+    by_runtime = event.classes[0] == "RuntimeError" and not event.deliberate
+    if by_runtime and event.message.endswith(_CHANGED_WHILE_ITERATING):
+        return "structure_access"
+    return next((_BY_CLASS[name] for name in event.classes if name in _BY_CLASS), None)

@@ -1,0 +1,137 @@
+"""Describes an exception to the runner: what it was, where it arose, and whether a test meant it."""
+
+from __future__ import annotations
+
+import os
+from opcode import opmap
+from types import TracebackType
+
+from .script import Script
+
+_SHIM_FOLDER = os.path.dirname(__file__)
+_RAISE = opmap["RAISE_VARARGS"]
+_ASSERTION_FAILED = bytes([opmap.get("LOAD_ASSERTION_ERROR") or opmap["LOAD_COMMON_CONSTANT"], 0])
+_STRAIGHT_LINE_ENDS = frozenset(
+    number
+    for name, number in opmap.items()
+    if name.startswith(("POP_TOP", "STORE_", "RETURN_", "RERAISE", "DELETE_", "FOR_ITER")) or "JUMP" in name
+)
+_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), ord('"'), ord("\\"))}
+_EXIT_WORDS = (b"exit", b"Exit", b"quit", b"main", b"unittest")
+
+
+def entries(traceback: TracebackType | None) -> list[TracebackType]:
+    """A traceback's entries, outermost first, without the shim's."""
+    found = []
+    while traceback:
+        if not traceback.tb_frame.f_code.co_filename.startswith(_SHIM_FOLDER):
+            found.append(traceback)
+        traceback = traceback.tb_next
+    return found
+
+
+def drop_shim_frames(error: BaseException) -> None:
+    traceback = None
+    for entry in reversed(entries(error.__traceback__)):
+        entry.tb_next, traceback = traceback, entry
+    error.__traceback__ = traceback
+
+
+def passes_through_test(script: Script, error: BaseException) -> bool:
+    return any(_in_test(script, entry) for entry in entries(error.__traceback__))
+
+
+def is_exit_by_test(script: Script, error: SystemExit) -> bool:
+    """Only test code and libraries led to it, so it is not the solution's under another name."""
+    trail = entries(error.__traceback__)
+    own = [entry for entry in trail if entry.tb_frame.f_code.co_filename == script.path]
+    if not own or not all(_in_test(script, entry) for entry in own):
+        return False
+    for entry in trail[trail.index(own[-1]) + 1 :]:
+        origin = entry.tb_frame.f_code.co_filename
+        if not origin.startswith(("/", "<frozen ")) or origin.startswith(os.environ.get("HOME", "\0") + "/"):
+            return False
+    statement = script.text.split(b"\n")[own[-1].tb_lineno - 1 :][:1]
+    asserting = bool(statement) and statement[0].split()[:1] == [b"assert"]
+    test = script.split()[1].replace(b"__main__", b"")
+    return not asserting and any(word in test for word in _EXIT_WORDS)
+
+
+def report_error(script: Script, kind: str, error: BaseException) -> None:
+    error = _unwrap(error)
+    trail = entries(error.__traceback__)
+    own = [entry for entry in trail if entry.tb_frame.f_code.co_filename == script.path]
+    deliberate = bool(own) and own[-1] is trail[-1] and _at_raise(own[-1])
+    classes = [_name(cls) for cls in type(error).__mro__[:-1]]
+    asserted = isinstance(error, AssertionError) or "Failed" in classes  # The latter is pytest's.
+    mismatch = bool(own) and _in_test(script, own[-1]) and (deliberate or asserted)
+    mismatch = mismatch or any(_in_test(script, entry) and _builds_message(entry) for entry in own)
+    report(
+        script,
+        kind,
+        classes,
+        _message(error),
+        line=own[-1].tb_lineno if own else None,
+        errno=error.errno if isinstance(error, OSError) else None,
+        deliberate=deliberate,
+        mismatch=mismatch,
+    )
+
+
+def report_syntax(script: Script, error: Exception) -> None:
+    message, line = (error.msg, error.lineno) if isinstance(error, SyntaxError) else (str(error), None)
+    report(script, "compile", [type(error).__name__], message, line=line)
+
+
+def report(script: Script, kind: str, classes: list[str], message: str, **numbers: int | None) -> None:
+    # By hand, since importing json would take longer than the whole run.
+    fields = [f'"kind":"{kind}"', f'"classes":[{",".join(map(_quote, classes[:32]))}]']
+    fields.append(f'"message":{_quote(message)}')
+    fields += [f'"{key}":{str(value).lower()}' for key, value in numbers.items() if isinstance(value, int)]
+    script.send(("{" + ",".join(fields) + "}").encode(errors="replace"))
+
+
+def _quote(text: str) -> str:
+    return '"' + text[:1000].translate(_ESCAPES) + '"'
+
+
+def _name(cls: type) -> str:
+    return cls.__name__ if cls.__module__ == "builtins" else f"{cls.__module__}.{cls.__name__}"
+
+
+def _message(error: BaseException) -> str:
+    try:
+        return str(error)
+    except BaseException:
+        return "<exception str() failed>"
+
+
+def _unwrap(error: BaseException) -> BaseException:
+    """Look through exception groups, and the RuntimeError that a generator puts around StopIteration."""
+    while any(_name(cls) == "BaseExceptionGroup" for cls in type(error).__mro__):
+        inner = error.exceptions[0]  # type: ignore[attr-defined]
+        error = inner if inner.__traceback__ else inner.with_traceback(error.__traceback__)
+    cause = error.__cause__
+    if type(error) is RuntimeError and cause and str(error).endswith(f" raised {type(cause).__name__}"):
+        return cause
+    return error
+
+
+def _in_test(script: Script, entry: TracebackType) -> bool:
+    return script.in_test(entry.tb_frame.f_code, entry.tb_lineno)
+
+
+def _at_raise(entry: TracebackType) -> bool:
+    return entry.tb_frame.f_code.co_code[entry.tb_lasti] == _RAISE
+
+
+def _builds_message(entry: TracebackType) -> bool:
+    """Whether the frame was already bound to raise, and failed while working out what."""
+    code, at = entry.tb_frame.f_code.co_code, entry.tb_lasti
+    distance = code[at::2].find(_RAISE)
+    if distance <= 0:
+        return False
+    if _STRAIGHT_LINE_ENDS.isdisjoint(code[at::2][:distance]):
+        return True
+    since_last_raise = range(2 * (code[:at:2].rfind(_RAISE) + 1), at, 2)
+    return any(code[index : index + 2] == _ASSERTION_FAILED for index in since_last_raise)

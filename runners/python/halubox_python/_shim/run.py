@@ -1,0 +1,168 @@
+"""Waits in the launcher, then runs the user's file in each fork as `python main.py` would."""
+
+from __future__ import annotations
+
+import _thread
+import builtins
+import gc
+import os
+import sys
+from _frozen_importlib_external import SourceFileLoader
+from types import CodeType, ModuleType
+
+from . import ending, equality, frameworks, reports, warmth
+from .script import Script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+_REHEARSALS = 9
+
+
+def serve(preloads: warmth.Preloads) -> NoReturn:
+    beside_script = os.path.realpath(sys.path[0]) == os.path.realpath(os.path.dirname(__file__))
+    if beside_script:  # Not under -I or -P.
+        del sys.path[0]
+    warmth.prepare_stdout_for_a_pipe()
+    warmth.discount_frames()
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
+    launcher = ModuleType("launcher")
+    launcher.__file__ = os.environ["HALUBOX_LAUNCHER"]
+    SourceFileLoader("launcher", launcher.__file__).exec_module(launcher)
+    shim_arguments = len(sys.argv)
+    preloads.forget_the_rest()
+    ending.note_streams()
+    os.environ.pop("LD_BIND_NOW", None)
+    warmth.keep((sys.argv, *sys.argv, *getattr(sys, "orig_argv", ())))
+    gc.freeze()
+    _rehearse(preloads)
+    gc.freeze()
+
+    argv = launcher.serve()
+
+    sys.argv = list(argv[1:])
+    if hasattr(sys, "orig_argv"):
+        sys.orig_argv[-shim_arguments:] = sys.argv
+    if beside_script:
+        sys.path.insert(0, os.getcwd())
+    script = Script(argv[1])
+    preloads.hide_from(script.text)
+    # While the program runs, the token lies on the evaluation stack alone, where no name leads to it.
+    _conclude(script, _watch_hard_exits(script, script.take_token()), *_run(script))
+
+
+def _rehearse(preloads: warmth.Preloads) -> None:
+    """Lazy symbols, method caches and specialised bytecode are all written on first use: do it once, here."""
+    for _ in range(_REHEARSALS):
+        script = Script(os.path.join(os.path.dirname(__file__), "rehearsal.py"))
+        preloads.hide_from(script.text)
+        equality.may_lie(script.split()[0])
+        exec(_compile(script), _new_main(script.path))
+        ending.can_skip_teardown()
+
+
+def _run(script: Script) -> tuple[int, bool]:
+    """The exit status, and whether the test code ran to its end."""
+    try:
+        code = _compile(script)
+    except Exception as error:
+        reports.report_syntax(script, error)
+        return ending.show(error.with_traceback(None)), False
+    _watch_threads(script)
+    failure: BaseException
+    try:
+        exec(code, _new_main(script.path))
+        return 0, True
+    except BaseException as error:
+        failure = error
+    reports.drop_shim_frames(failure)
+    ending.flush_streams()
+    if not isinstance(failure, SystemExit):
+        reports.report_error(script, "uncaught", failure)
+        return ending.show(failure), False
+    status = ending.exit_status(failure.code)
+    by_test = bool(script.source_lines) and reports.is_exit_by_test(script, failure)
+    if by_test and status:
+        _report_exit(script, f"the test code exited with {failure.code!r}")
+    return status, by_test
+
+
+def _conclude(script: Script, token: bytes, status: int, finished: bool) -> NoReturn:
+    ending.join_threads()
+    if token and finished and status == 0 and not script.failed:
+        script.send(token)
+    ending.leave(status)
+
+
+def _compile(script: Script) -> CodeType:
+    if not script.source_lines:
+        return compile(script.text, script.path, "exec", dont_inherit=True)
+    solution, test = script.split()
+    frameworks.watch_frameworks(script, test)
+    if equality.may_lie(solution):
+        return equality.compile_guarded(script)
+    # Under -O a test of assertions would pass anything.
+    return compile(script.text, script.path, "exec", dont_inherit=True, optimize=0)
+
+
+def _new_main(path: str) -> dict[str, Any]:
+    # Made after the fork, because a frozen module would never be collected, nor its files flushed.
+    warmth.keep(sys.modules["__main__"])
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    names = vars(main)
+    names["__loader__"] = SourceFileLoader("__main__", path)
+    if sys.hexversion < 0x030E0000:
+        names["__annotations__"] = {}
+    names.update(__builtins__=builtins, __file__=path, __cached__=None)
+    return names
+
+
+def _watch_threads(script: Script) -> None:
+    default = _thread._excepthook
+
+    def excepthook(args: Any) -> None:
+        if args.exc_value is not None and not isinstance(args.exc_value, SystemExit):
+            script.failed |= reports.passes_through_test(script, args.exc_value)
+            reports.report_error(script, "thread", args.exc_value)
+        default(args)
+
+    # threading takes its hook from here when it is imported, and it is too costly to preload.
+    _thread._excepthook = excepthook
+    if "threading" in sys.modules:
+        vars(sys.modules["threading"]).update(excepthook=excepthook, __excepthook__=excepthook)
+
+
+def _watch_hard_exits(script: Script, token: bytes) -> bytes:
+    """Test code that calls os._exit or os.abort would leave without its verdict being heard."""
+    if token and (b"_exit" in script.text or b"abort" in script.text):
+        _replace_hard_exits(script, token)
+    return token
+
+
+def _replace_hard_exits(script: Script, token: bytes) -> None:
+    test = script.split()[1]
+    real_exit, real_abort = os._exit, os.abort
+
+    def _exit(status: int) -> NoReturn:
+        if script.runs_test(sys._getframe(1)):
+            if status:
+                _report_exit(script, f"the test code exited with {status}")
+            elif not script.failed:
+                script.send(token)
+        real_exit(status)
+
+    def abort() -> NoReturn:
+        if script.runs_test(sys._getframe(1)):
+            _report_exit(script, "the test code aborted")
+        real_abort()
+
+    if b"_exit" in test:
+        os._exit = _exit
+    if b"abort" in test:
+        os.abort = abort
+
+
+def _report_exit(script: Script, message: str) -> None:
+    reports.report(script, "test", ["SystemExit"], message, mismatch=True)
