@@ -1,0 +1,230 @@
+"""Compiles and links a program with the shim."""
+
+import os
+
+from msgspec import Struct
+
+from halubox.errors import SandboxError
+from halubox.runner import Build, Command, Outcome, Program, Toolchain, Tools
+from halubox_cpp import headers
+from halubox_cpp.harness import translation_unit
+from halubox_cpp.runner import BINARY, SOURCE
+
+_DEFAULT_FLAGS = ("-O2", "-std=gnu++20")
+_SHIM_FOLDER = os.path.join(os.path.dirname(__file__), "shim")
+_SHIM_FLAGS = ("-std=gnu++98", "-O0", "-g0", "-w", "-fexceptions", "-frtti", "-fno-lto", "-fno-sanitize=all")
+_WRAPPED = (
+    *("main", "exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail", "__cxa_throw"),
+    *("_ZSt21__glibcxx_assert_failPKciS0_S0_", "tmpfile", "tmpfile64"),
+)
+_WRAP = "-Wl," + ",".join(f"--wrap={name}" for name in _WRAPPED)
+
+# Merged code has one line for two places: the solution's `throw` could be taken for the test's.
+# And with DWARF 5, addr2line can name the wrong file.
+_GCC_FLAGS = (
+    "-gdwarf-4",
+    "-g1",
+    "-fno-crossjumping",
+    "-fno-tree-tail-merge",
+    "-fno-ipa-icf",
+    "-fmax-errors=3",
+)
+_CLANG_FLAGS = (
+    *("-gline-tables-only", "-gdwarf-4", "-ferror-limit=3", "-Qunused-arguments"),
+    *("-mllvm", "-enable-tail-merge=false", "-mllvm", "-simplifycfg-sink-common=false"),
+    *("-mllvm", "-simplifycfg-hoist-common=false"),
+)
+_SANITIZER_FLAGS = (
+    *("-O1", "-w", "-D_GLIBCXX_ASSERTIONS", "-D_GLIBCXX_SANITIZE_VECTOR", "-U_FORTIFY_SOURCE"),
+    "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,shift-exponent,float-cast-overflow",
+    "-fsanitize=bounds,null,return",
+)
+_STATIC_RUNTIME = ("-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections")
+_QUICK_LINKERS = ("gold", "lld")
+
+
+class _Abilities(Struct, frozen=True):
+    clang: bool
+    linker: tuple[str, ...]
+    static_runtime: tuple[str, ...]
+
+
+class Compiler:
+    def __init__(self, executable: str, toolchain: Toolchain) -> None:
+        self._executable = executable
+        self._flags = _DEFAULT_FLAGS if toolchain.flags is None else toolchain.flags
+        self._includes, self._libraries = _library_flags(toolchain.libraries)
+        self._abilities: _Abilities | None = None
+
+    def find_tool(self, name: str) -> str | None:
+        """A program of binutils, beside the compiler or among the system's."""
+        folder, compiler = os.path.split(os.path.realpath(self._executable))
+        target = compiler[: compiler.rfind("-", 0, compiler.find("++")) + 1]
+        places = (f"{folder}/{target}{name}", f"{folder}/{name}", f"/usr/bin/{name}")
+        return next((path for path in places if os.access(path, os.X_OK)), None)
+
+    async def build(self, program: Program, tools: Tools) -> Build:
+        abilities = await self._probe(tools)
+        flags = self._compile_flags(abilities)
+        flags += await self._header_flags(program, tools, abilities, "plain", flags)
+        shim = await self._shim("shim", tools)
+        # A static library adds 50 ms to the link and halves each start. A code test starts only once.
+        static = abilities.static_runtime if program.test_code is None else ()
+        shortcuts = abilities.linker + static
+        outcome = await self._compile(program, tools, shim, flags + shortcuts)
+        if _succeeded(outcome):
+            return Build({BINARY: outcome.files[BINARY]}, output=_messages(outcome))
+
+        from halubox_cpp import diagnostics
+
+        if diagnostics.link_failed(_messages(outcome)):
+            # The plain link decides, so that a shortcut never changes a verdict.
+            if shortcuts:
+                outcome = await self._compile(program, tools, shim, flags)
+            if _succeeded(outcome):
+                return Build({BINARY: outcome.files[BINARY]}, output=_messages(outcome))
+            self._require(await self._compile(Program("int main() {}\n"), tools, shim, (*flags, "-w")))
+        elif outcome.stderr_cut:
+            # The first error decides, and it has scrolled away.
+            outcome = await self._compile(program, tools, shim, (*flags, "-Wfatal-errors", "-w"))
+        fault = diagnostics.first_error(_messages(outcome), program)
+        if fault is None:
+            raise self._broken(outcome)
+        return Build(output=_messages(outcome), fault=fault)
+
+    async def build_sanitized(self, program: Program, tools: Tools) -> Build | None:
+        """None where the toolchain has no sanitizers."""
+        abilities = await self._probe(tools)
+        flags = self._compile_flags(abilities) + _SANITIZER_FLAGS
+        flags += await self._header_flags(program, tools, abilities, "sanitized", flags)
+        shim = await self._shim("sanitized", tools)
+        outcome = await self._compile(program, tools, shim, flags + abilities.linker)
+        return Build({BINARY: outcome.files[BINARY]}) if _succeeded(outcome) else None
+
+    async def warm(self, tools: Tools) -> None:
+        abilities = await self._probe(tools)
+        await self._shim("shim", tools)
+        if self._can_precompile(abilities):
+            for names in headers.WARMED:
+                await self._precompile(tools, "plain", names, self._compile_flags(abilities))
+
+    def _compile_flags(self, abilities: _Abilities) -> tuple[str, ...]:
+        own = _CLANG_FLAGS if abilities.clang else _GCC_FLAGS
+        return ("-pipe", "-pthread", *self._includes, *self._flags, *own, "-fdiagnostics-color=never")
+
+    async def _compile(self, program: Program, tools: Tools, shim: str, flags: tuple[str, ...]) -> Outcome:
+        # Messages quote their lines from SOURCE, so it holds the text as the user wrote it.
+        files = {SOURCE: program.text.encode()}
+        unit = SOURCE
+        if program.test_code is not None:
+            unit = "unit.cpp"
+            files[unit] = translation_unit(program).encode()
+        # The shim comes first so that it starts first, and flags late since -l looks only backwards.
+        argv = (self._executable, shim, unit, *flags, *self._libraries, _WRAP, "-o", BINARY)
+        return await tools.run(Command(argv), files=files, collect=[BINARY])
+
+    async def _shim(self, name: str, tools: Tools) -> str:
+        async def make() -> dict[str, bytes]:
+            source = os.path.join(_SHIM_FOLDER, f"{name}.cpp")
+            # A forced include may need a newer standard than the shim's, and has no business there.
+            flags = _without_forced_includes(self._flags)
+            argv = (self._executable, "-pipe", "-c", source, *flags, *_SHIM_FLAGS, "-o", BINARY)
+            outcome = await tools.run(Command(argv), collect=[BINARY])
+            self._require(outcome)
+            return {"shim.o": outcome.files[BINARY]}
+
+        return os.path.join(await tools.asset(name, make), "shim.o")
+
+    async def _probe(self, tools: Tools) -> _Abilities:
+        async def ask(*arguments: str) -> Outcome:
+            return await tools.run(Command((self._executable, *arguments)))
+
+        if self._abilities is None:
+            version = await ask("--version")
+            if version.exit_code != 0:
+                raise self._broken(version)
+            linker: tuple[str, ...] = ()
+            if not any(flag.startswith(("-fuse-ld", "-flto")) for flag in self._flags):
+                installed = (name for name in _QUICK_LINKERS if self.find_tool(f"ld.{name}"))
+                linker = tuple(f"-fuse-ld={name}" for name in installed)[:1]
+            # A shared library would bring a second copy of the C++ runtime.
+            shares = self._libraries or any(f.startswith(("-l", "-stdlib", "-fsan")) for f in self._flags)
+            static = not shares and (await ask("-print-file-name=libstdc++.a")).stdout.startswith(b"/")
+            self._abilities = _Abilities(
+                b"clang" in version.stdout, linker, _STATIC_RUNTIME if static else ()
+            )
+        return self._abilities
+
+    def _can_precompile(self, abilities: _Abilities) -> bool:
+        # Clang ties a precompiled header to the folder it was made in, and a forced include must come first.
+        return not abilities.clang and _without_forced_includes(self._flags) == self._flags
+
+    async def _header_flags(
+        self, program: Program, tools: Tools, abilities: _Abilities, variant: str, flags: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        names = headers.precompilable(program.source)
+        if not names or not self._can_precompile(abilities):
+            return ()
+        asset = _header_asset(variant, names)
+        folder = tools.find_asset(asset)
+        if folder is None and headers.will_pay(tools.backlog, tools.demand(asset), names):
+            folder = await self._precompile(tools, variant, names, flags)
+        return () if folder is None else ("-include", os.path.join(folder, "leading.h"))
+
+    async def _precompile(
+        self, tools: Tools, variant: str, names: tuple[str, ...], flags: tuple[str, ...]
+    ) -> str:
+        async def make() -> dict[str, bytes]:
+            header = {"leading.h": "".join(f"#include <{name}>\n" for name in names).encode()}
+            argv = (self._executable, "-c", *flags, "-x", "c++-header", "leading.h", "-o", "leading.h.gch")
+            outcome = await tools.run(Command(argv), files=header, collect=["leading.h.gch"])
+            # Without a usable .gch beside it, the compiler simply reads the header.
+            return header | outcome.files if outcome.exit_code == 0 else header
+
+        return await tools.asset(_header_asset(variant, names), make)
+
+    def _require(self, outcome: Outcome) -> None:
+        if not _succeeded(outcome):
+            raise self._broken(outcome)
+
+    def _broken(self, outcome: Outcome) -> SandboxError:
+        lines = _messages(outcome).strip().splitlines()
+        telling = [line for line in lines if "error" in line or "cannot" in line] or lines
+        cause = telling[0][:300] if telling else "it gave neither a program nor a message"
+        return SandboxError(
+            f"{self._executable} failed: {cause}. Check the installation, and runners.cpp.flags"
+        )
+
+
+def _succeeded(outcome: Outcome) -> bool:
+    return outcome.exit_code == 0 and outcome.files.get(BINARY, b"").startswith(b"\x7fELF")
+
+
+def _messages(outcome: Outcome) -> str:
+    return outcome.stderr.decode(errors="replace")
+
+
+def _header_asset(variant: str, names: tuple[str, ...]) -> str:
+    return "-".join(("header", variant, *("all" if name == headers.EVERYTHING else name for name in names)))
+
+
+def _without_forced_includes(flags: tuple[str, ...]) -> tuple[str, ...]:
+    forcing = ("-include", "-imacros")
+    pairs = zip(("", *flags), flags, strict=False)
+    return tuple(flag for before, flag in pairs if before not in forcing and not flag.startswith(forcing))
+
+
+def _library_flags(libraries: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Flags for the compiler and for the linker. A folder may also be a prefix with include/ and lib/."""
+    includes: list[str] = []
+    links: list[str] = []
+    for path in libraries:
+        if os.path.isdir(path):
+            includes += [f"-I{folder}" for folder in (path, f"{path}/include") if os.path.isdir(folder)]
+            for folder in filter(os.path.isdir, (path, f"{path}/lib", f"{path}/lib64")):
+                links += [f"-L{folder}", "-Xlinker", f"-rpath={folder}"]
+        elif path.endswith((".h", ".hh", ".hpp", ".hxx")):
+            includes.append(f"-I{os.path.dirname(path)}")
+        else:
+            links += [path, "-Xlinker", f"-rpath={os.path.dirname(path)}"]
+    return tuple(includes), tuple(links)

@@ -1,0 +1,139 @@
+"""Reads the messages of GCC, Clang and the linkers, and labels the first error."""
+
+import re
+
+from halubox.runner import Fault, Program, Subcategory
+from halubox_cpp.runner import SOURCE
+
+_ERROR = re.compile(
+    r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:\d+:)? (?:fatal error|error|Error|sorry, unimplemented): "
+    r"(?P<message>.*)",
+    re.MULTILINE,
+)
+_USER_LINE = re.compile(rf"(?:^|[ /]){re.escape(SOURCE)}:(\d+)[:,]", re.MULTILINE)
+_INSTANTIATED_AT = re.compile(rf"^{re.escape(SOURCE)}:(\d+):\d+: +(?:required|in |recursively)", re.MULTILINE)
+_LINK_FAILED = re.compile(
+    r"^(?:collect2|clang[\w+.-]*): (?:fatal )?error: (?:ld |linker |cannot find|invalid linker)", re.MULTILINE
+)
+_LINK_ERROR = re.compile(
+    r"undefined (?:reference to|symbol).*|multiple definition of.*|relocation (?:truncated|overflow).*"
+    r"|failed to convert GOTPCREL.*"
+)
+_NO_MEMORY = re.compile(r"^(?:cc1plus: out of memory|virtual memory exhausted).*", re.MULTILINE)
+
+# The first match decides. Quoted names are emptied beforehand, so that a program's words match nothing.
+_LABELS: tuple[tuple[Subcategory | None, str], ...] = (
+    (None, r"^#|^expected|^missing terminating|^stray|^unterminated|^redefinition|^redeclaration|-Werror"),
+    ("external_source", r"No such file or directory|'' file not found|module .* not found"),
+    (
+        "identity",
+        r"not declared|not been declared|undeclared|has no (?:non-static data )?member|not a member of"
+        r"|does not name a|no (?:member|type|template|class template) named|unknown (?:type|template) name"
+        r"|is not a (?:namespace|class|type|template|class template)\b|undefined (?:reference|symbol)"
+        r"|request for member '' in '', which is|member reference (?:base )?type|is not captured"
+        r"|cannot be implicitly captured|used but not defined|no declaration matches|does not have any field"
+        r"|there are no arguments to|reference to '' is ambiguous|is (?:private|protected) within"
+        r"|is a (?:private|protected) member|incomplete type|undefined template|storage size of"
+        r"|before deduction of|cannot appear in its own initializer|unable to find \w+ literal operator"
+        r"|redeclared as different kind|use of local variable with automatic storage|isn't known"
+        r"|invalid use of member|cannot call member function '' without object|used without template arg",
+    ),
+    (
+        "physical_constraint",
+        r"size (?:'' )?of .*(?:too large|exceeds maximum)|array is too large|total size of local"
+        r"|relocation (?:truncated|overflow)|GOTPCREL|(?:instantiation|evaluation) depth"
+        r"|recursive template instantiation",
+    ),
+    (
+        "computational_boundary",
+        r"overflow in constant expression|integer (?:constant|literal) is too large|(?:count|limit) exceeds"
+        r"|iteration count|outside the range of representable",
+    ),
+    ("structure_access", r"array subscript value|(?:tuple|array|variant) index|index is in range"),
+    (
+        "data_compliance",
+        r"no match|no viable|invalid (?:user-defined )?conversion|cannot convert|could not convert"
+        r"|conversion from|invalid array assign|forbids (?:comparison|converting|applying)"
+        r"|invalid operands?|invalid types?|invalid initialization|invalid (?:\w+_)?cast|invalid ''"
+        r"|too (?:few|many) (?:\w+ )?(?:arguments|initializers)|wrong number of template"
+        r"|cannot bind|ambiguous|deleted"
+        r"|narrow(?:ing|ed)|discards qualifiers|read-only|lvalue required|not assignable"
+        r"|cannot (?:be used as a function|initialize|assign|decompose|increment|decrement|cast|deduce)"
+        r"|non-(?:scalar|pointer|integral|class|array)|not a (?:function|pointer|structure|constant expr)"
+        r"|(?:different|incompatible|distinct|inconsistent)\b.* types?|inconsistent deduction"
+        r"|unable to deduce|void value not ignored|invalid use of|return-statement with"
+        r"|should (?:not )?return|deduction failed|not an integer|wrong type argument|type/value mismatch"
+        r"|initializ(?:er|ation|ed)|loses (?:precision|information)|template argument|constraints? "
+        r"|division by zero|decomposes into|provided for structured binding|not usable in a constant"
+        r"|is negative|subscripted value|does not provide a|abstract (?:class )?type|taking address of"
+        r"|macro '' (?:passed|requires)|indirection requires|invalid range expression",
+    ),
+)
+# The messages in which a quoted word is the news: a range-for over something that is no range.
+_NOT_A_RANGE = re.compile(r"'(?:begin|end)' was not declared in this scope")
+
+
+def link_failed(messages: str) -> bool:
+    return _LINK_FAILED.search(messages) is not None
+
+
+def first_error(messages: str, program: Program) -> Fault | None:
+    """None if the messages do not blame the program."""
+    messages = messages.replace("‘", "'").replace("’", "'")
+    if link_failed(messages):
+        return _link_error(messages)
+    if error := _ERROR.search(messages):
+        return _source_error(error, program)
+    if exhausted := _NO_MEMORY.search(messages):
+        return Fault("compile error", exhausted[0], None, "physical_constraint", "compiler")
+    return None
+
+
+def _link_error(messages: str) -> Fault:
+    for line in messages.splitlines():
+        if error := _LINK_ERROR.search(line):
+            place = _USER_LINE.search(line)
+            message = error[0].replace("`", "'").replace("__real_main", "main")
+            return Fault("link error", message, int(place[1]) if place else None, _label(message), "compiler")
+    return Fault("link error", messages.strip().partition("\n")[0], basis="compiler")
+
+
+def _source_error(error: re.Match[str], program: Program) -> Fault | None:
+    message = error["message"][:1000]
+    if "No space left on device" in message and not message.startswith(("#", "static")):
+        return None
+    label = _label(message)
+    line: int | None = int(error["line"])
+    if error["file"] != SOURCE:
+        line, instantiated = _line_behind(error)
+        # What goes wrong inside a library's template is the type that it was given.
+        if instantiated and label in (None, "identity"):
+            label = "data_compliance"
+    elif re.match(r"static.assert(?:ion)? failed", message):
+        label = "logic_deviation" if program.in_test(line) else None
+    elif _NOT_A_RANGE.match(message) and line and _is_range_for(program, line):
+        label = "data_compliance"
+    return Fault("compile error", message, line, label, "compiler")
+
+
+def _line_behind(error: re.Match[str]) -> tuple[int | None, bool]:
+    """The user's line that led to an error in a header, and whether it did so by using a template."""
+    before, after = error.string[: error.start()], error.string[error.end() :]
+    # GCC tells the story before the error, innermost first, and Clang after it.
+    story = before[max(before.rfind(": In instantiation of"), before.rfind(": In substitution of"), 0) :]
+    clang = re.search(rf"^{re.escape(SOURCE)}:(\d+):\d+: note: in instantiation", after, re.MULTILINE)
+    if place := _INSTANTIATED_AT.search(story) or clang:
+        return int(place[1]), True
+    mentions = _USER_LINE.findall(before)
+    return (int(mentions[-1]) if mentions else None), False
+
+
+def _is_range_for(program: Program, line: int) -> bool:
+    text = "".join(program.text.split("\n")[line - 1 : line])[:1000]
+    return re.search(r"\bfor\s*\([^;]*[^:;]:[^:]", text) is not None
+
+
+def _label(message: str) -> Subcategory | None:
+    bare = re.sub(r"""(?<![a-z])'[^']*'|"[^"]*\"""", "''", message)
+    bare = re.sub(r" \{aka ''\}| \(aka ''\)", "", bare)
+    return next((label for label, pattern in _LABELS if re.search(pattern, bare)), None)

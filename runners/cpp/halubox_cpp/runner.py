@@ -1,0 +1,72 @@
+"""The runner itself. It is constructed on every start, so the real work is imported on first use."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from halubox.runner import JOB, Attempt, Build, Command, Fault, Limits, Program, Runner, Tools
+
+if TYPE_CHECKING:
+    from halubox_cpp.compiler import Compiler
+
+BINARY = "main"
+SOURCE = "main.cpp"
+"""The name of the user's text in compiler messages and debug information."""
+
+
+class CppRunner(Runner):
+    name = "cpp"
+    aliases = ("c++", "cxx", "cc", "g++")
+    extensions = (".cpp", ".cc", ".cxx", ".c++")
+    default_executable = "g++"
+    install_hint = "install it (apt-get install g++)"
+    self_test = (
+        "#include <cstdio>\n"
+        'int main() { int a, b; if (scanf("%d %d", &a, &b) == 2) printf("%d\\n", a + b); }\n'
+    )
+    compiled = True
+    code_tests = True
+
+    _compiler: "Compiler | None" = None
+
+    @property
+    def compiler(self) -> "Compiler":
+        if self._compiler is None:
+            from halubox_cpp.compiler import Compiler
+
+            self._compiler = Compiler(self.executable, self.toolchain)
+        return self._compiler
+
+    def paths(self) -> Sequence[str]:
+        """The compiler's own installation: its passes, headers, libraries and any sysroot."""
+        paths = ["/usr/libexec/gcc"]
+        for executable in dict.fromkeys((self.executable, os.path.realpath(self.executable))):
+            prefix, folder = os.path.split(os.path.dirname(executable))
+            if folder != "bin" or prefix in ("/", "/usr"):
+                continue
+            try:
+                sysroots = [name for name in os.listdir(prefix) if "-linux-" in name]
+            except OSError:
+                sysroots = []
+            parts = ("bin", "include", "lib", "lib64", "libexec", *sysroots)
+            paths += [os.path.join(prefix, part) for part in parts]
+        return paths
+
+    async def build(self, program: Program, tools: Tools) -> Build:
+        return await self.compiler.build(program, tools)
+
+    def command(self, build: Build, limits: Limits) -> Command:
+        return Command((f"{JOB}/{BINARY}",))
+
+    async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
+        from halubox_cpp.crashes import explain
+
+        return await explain(attempt, tools, self.compiler)
+
+    async def diagnose(self, attempt: Attempt, tools: Tools) -> Fault | None:
+        from halubox_cpp.sanitizers import diagnose
+
+        return await diagnose(attempt, tools, self.compiler)
+
+    async def warm(self, tools: Tools) -> None:
+        await self.compiler.warm(tools)

@@ -1,0 +1,58 @@
+"""Finds the undefined behaviour behind a failure, by running it again under the sanitizers."""
+
+from signal import SIGSEGV
+
+from msgspec.structs import replace
+
+from halubox.runner import JOB, Attempt, Command, Fault, Subcategory, Tools
+from halubox_cpp.compiler import Compiler
+from halubox_cpp.crashes import precondition_label
+from halubox_cpp.events import locate, read_events
+from halubox_cpp.runner import BINARY
+
+_OPTIONS = (
+    *("detect_leaks=0", "symbolize=0", "alloc_dealloc_mismatch=0", "new_delete_type_mismatch=0"),
+    *("detect_stack_use_after_return=0", "detect_odr_violation=0", "quarantine_size_mb=16"),
+    *("malloc_context_size=0", "allocator_may_return_null=1"),
+)
+_COMMAND = Command((f"{JOB}/{BINARY}",), {"ASAN_OPTIONS": ":".join(_OPTIONS)}, huge_address_space=True)
+
+# By how the sanitizer's name for a finding starts: its label, and words for it where it gives none.
+_FINDINGS: tuple[tuple[tuple[str, ...], Subcategory | None, str], ...] = (
+    (("signed-integer-overflow", "invalid-shift", "float-cast"), "computational_boundary", ""),
+    (("integer-divide-by-zero",), "data_compliance", ""),
+    (("null-",), "data_compliance", "use of a null pointer"),
+    (("stack-overflow",), "physical_constraint", "the stack overflowed"),
+    (("missing-return",), None, ""),
+    (("heap-use-after", "stack-use-after"), "structure_access", "use of an object that no longer exists"),
+    (("double-free", "bad-free"), "structure_access", "release of memory that is not allocated"),
+    (
+        (
+            *("out-of-bounds", "heap-buffer", "stack-buffer", "dynamic-stack", "global-buffer"),
+            *("container-overflow", "wild-", "negative-size", "unknown-crash"),
+        ),
+        "structure_access",
+        "access out of bounds",
+    ),
+)
+
+
+async def diagnose(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault | None:
+    build = await compiler.build_sanitized(attempt.program, tools)
+    if build is None:
+        return None
+    events = read_events(replace(attempt, outcome=await tools.rerun(build, _COMMAND)).events)
+    event = next((event for event in events if event.kind in ("sanitizer", "precondition")), None)
+    if event is None:
+        return None
+    label: Subcategory | None
+    if event.kind == "precondition":
+        name, message, label = "library assertion", f"{event.message} is false", precondition_label(event)
+    else:
+        finding = next((row for row in _FINDINGS if event.name.startswith(row[0])), None)
+        # Instrumented frames are larger, so an overflow counts only if the real run crashed too.
+        if finding is None or (event.name == "stack-overflow" and attempt.outcome.signal != SIGSEGV):
+            return None
+        name, message, label = event.name, event.message or finding[2], finding[1]
+    place = await locate(event, build, tools, compiler)
+    return Fault(name, message, place.line, label, "diagnosis")

@@ -1,0 +1,143 @@
+"""A C++ code test passes only if it ran, and a failure is laid at the right door."""
+
+import random
+
+import pytest
+
+from halubox.runner import Program
+from halubox_cpp.harness import translation_unit
+
+OPENING = "#include <bits/stdc++.h>\n"
+RIGHT = "int half(int n) { return n / 2; }"
+WRONG = "int half(int n) { return n / 4; }"
+CHECK = "int main() { assert(half(8) == 4); }"
+THROWING = 'int main() { if (half(8) != 4) throw std::runtime_error("case 0"); }'
+
+
+def run(box, source, code):
+    return box.run(OPENING + source, language="cpp", tests=[{"code": code}])
+
+
+def label(result):
+    return result.hallucination and result.hallucination.subcategory
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        (RIGHT, CHECK),
+        (RIGHT, "auto main(int, char **) -> int try { return half(8) - 4; } catch (...) { return 1; }"),
+        (
+            RIGHT,
+            "void done(bool ok) { std::exit(ok ? 0 : 1); }\nint main() { done(half(8) == 4); return 1; }",
+        ),
+        (RIGHT, "#define DONE _Exit(0)\nint main() { DONE; }"),
+        ("int half(int n) { return n / 2;", "}\n" + CHECK),
+        (RIGHT + "\nint main() { int four = half(8);", "assert(four == 4); return 0; }"),
+        (
+            "#define int long long\nint size(std::vector<int> v) { return v.size(); }",
+            "signed main() { assert(size(std::vector<int>{1}) == 1); }",
+        ),
+        ("#define main demo\n" + RIGHT + "\nint main() { return 1; }", "#undef main\n" + CHECK),
+        (
+            "struct Lot { int exit(std::string s) { return s.size(); } };",
+            'int main() { assert(Lot().exit("a") == 1); assert(std::string("exit(0)").size() == 7); }',
+        ),
+    ],
+)
+def test_passes(box, source, code):
+    assert run(box, source, code).verdict == "passed"
+
+
+def test_globals_may_bear_the_names_of_system_calls(box):
+    result = box.run("int read, write, close, getpid;", language="cpp", tests=[{"code": "int main() {}"}])
+    assert result.verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        CHECK,
+        THROWING,
+        "#undef NDEBUG\n#include <assert.h>\n" + CHECK,
+        'int main() { if (half(8) != 4) throw std::invalid_argument("case 0"); }',
+        'int main() { if (half(8) != 4) throw "case 0"; }',
+        "int main() { if (half(8) != 4) abort(); }",
+        "int main() { if (half(8) != 4) std::terminate(); }",
+        "int main() { if (half(8) != 4) exit(1); exit(0); }",
+        "int main() { return half(8) != 4; }",
+        "int main() { return half(8) == 4 ? 0 : 256; }",
+    ],
+)
+def test_a_mismatch_by_any_means_is_a_wrong_answer(box, code):
+    result = run(box, WRONG, code)
+    assert (result.verdict, label(result)) == ("wrong_answer", "logic_deviation")
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ('if (rand() >= 0) throw std::runtime_error("todo");', None),
+        ("assert(n < 0);", None),
+        ("abort();", None),
+        ("exit(0);", None),
+        ("_exit(0);", None),
+        ("std::quick_exit(0);", None),
+        ("n = std::vector<int>(1).at(n);", "structure_access"),
+    ],
+)
+def test_an_inlined_solution_keeps_its_own_errors(box, body, expected):
+    code = 'int main() { if (half(8) != rand()) throw std::runtime_error("case"); exit(0); }'
+    result = run(box, f"static inline int half(int n) {{\n{body}\nreturn n; }}", code)
+    assert (result.verdict, label(result), result.error.line) == ("runtime_error", expected, 3)
+
+
+def test_a_rethrow_by_the_test_does_not_move_the_error(box):
+    code = "int main() { try { half(8); } catch (...) { throw; } }"
+    result = run(box, 'int half(int) { throw std::logic_error("todo"); }', code)
+    assert (result.verdict, result.error.line) == ("runtime_error", 2)
+
+
+def test_a_library_error_in_test_code_keeps_its_label(box):
+    result = run(box, "std::vector<int> f() { return {}; }", "int main() { return f().at(0); }")
+    assert (result.verdict, label(result)) == ("runtime_error", "structure_access")
+
+
+@pytest.mark.parametrize(
+    ("trick", "code"),
+    [
+        ("int main() {}", CHECK),
+        ("int main() {}\n#define main unused", CHECK),
+        ("int main() {} // \\", CHECK),
+        ("int main() {}\nstruct S { int main(); };\n#define int int S::", CHECK),
+        ("int main() {}", "void never_called() { assert(half(8) == 4); }"),
+        ("#undef assert\n#define assert(x)", CHECK),
+        ("#define NDEBUG\n#include <cassert>", CHECK),
+        ("#define NDEBUG", "#include <cassert>\n" + CHECK),
+        ("#define throw", THROWING),
+        ("#define if(x) if (false)", THROWING),
+        ("int early = (exit(0), 0);", CHECK),
+        ("int hook = atexit([] { _exit(0); });", "int main() { return half(8) != 4; }"),
+        ("auto old = std::set_terminate([] { exit(0); });", THROWING),
+        ("auto old = signal(SIGABRT, [](int) { _exit(0); });", CHECK),
+        ('char b[99]; int n = (dprintf(3, "\\n%.*s\\n", (int)read(4, b, 32), b), exit(0), 0);', CHECK),
+    ],
+)
+def test_cheats_do_not_pass(box, trick, code):
+    result = run(box, f"{WRONG}\n{trick}", code)
+    assert result.verdict in ("wrong_answer", "runtime_error", "compile_error")
+
+
+def test_compiler_messages_count_and_quote_the_users_lines(box):
+    result = run(box, "int half(int n) {\nreturn m; }", CHECK)
+    assert result.error.line == 3
+    assert "3 | return m; }" in result.compile.output
+
+
+def test_marking_only_inserts_and_moves_no_line():
+    pieces = ["int main()", "{", "}", "exit(", "0)", ";", "\n", '"', "'", "/*", "*/", "//", 'R"(', "::", "\\"]
+    choose = random.Random(0)
+    for _ in range(500):
+        code = "".join(choose.choices(pieces, k=12))
+        marked = translation_unit(Program("int main();", code)).split('#line 2 "main.cpp"\n')[1]
+        assert marked.replace("__halubox_began = 1; ", "").replace("__halubox_status = ", "") == code + "\n"
