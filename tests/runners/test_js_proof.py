@@ -4,6 +4,7 @@ RIGHT = "function add(a, b) { return a + b; }\n"
 WRONG = "function add(a, b) { return a - b; }\n"
 BROKEN = "function add(a, b) {\n  return a[0][0];\n}\n"
 EQUAL = "require('assert').equal(add(1, 2), 3)"
+LATER = f"setTimeout(() => {EQUAL}, 30)"
 
 TESTS = [
     EQUAL,
@@ -17,7 +18,12 @@ TESTS = [
     "if (add(1, 2) !== 3) process.abort()",
     "console.assert(add(1, 2) === 3); process.exit(0)",
     f"{EQUAL};\nreturn;",
-    f"setTimeout(() => {EQUAL}, 5)",
+    LATER,
+    f"(async () => {EQUAL})().catch(console.error)",
+    f"try {{ {EQUAL} }} catch (error) {{ console.log('failed:', error) }}",
+    "require('assert').ok(add(1, 2) === 3, new TypeError('wrong'))",
+    "require('assert').rejects(async () => { if (add(1, 2) === 3) throw new Error(); })",
+    "if (add(1, 2) !== 3) throw new Error('a' + '😀'.repeat(1500))",
     f"process.on('exit', () => {EQUAL})",
     "(async () => { if (await add(1, 2) !== 3) throw 'wrong'; })()",
     "Promise.resolve().then(() => console.assert(add(1, 2) === 3))",
@@ -25,7 +31,7 @@ TESTS = [
     "import assert from 'node:assert';\nassert.equal(await add(1, 2), 3);",
     "if (await add(1, 2) !== 3) throw 'wrong';",
     f"require('node:test')('adds', async () => {{ await 0; {EQUAL} }})",
-    f"const {{ describe, it }} = require('node:test'); describe('add', () => {{ it('adds', () => {EQUAL}) }})",
+    f"const t = require('node:test'); t.describe('add', () => {{ t.it('adds', () => {EQUAL}) }})",
     "let timer; const late = new Promise((_, no) => { timer = setTimeout(no, 900); });\n"
     "Promise.race([add(1, 2), late]).then((sum) => { clearTimeout(timer); console.assert(sum === 3); })",
 ]
@@ -56,6 +62,7 @@ def test_an_error_in_the_solution_keeps_its_label(box, code):
     [
         ("function sum() {}", "if (add(1, 2) !== 3) throw 'wrong'", "identity"),
         ("function sum() {}", "function check() {\n  const a = add(1);\n  throw a;\n}\ncheck()", "identity"),
+        ("let a;", "if (require.main === module) { const n = add(1); process.exit(n); }", "identity"),
         ("function add() {}", "if (add(1, 2).length !== 3) throw 'wrong'", "data_compliance"),
         ("function add() { throw 'mine'; }", "if (add(1, 2) !== 3) throw 'wrong'", None),
         ("async function add() { throw 'mine'; }", "if (await add(1, 2) !== 3) throw 'wrong'", None),
@@ -74,26 +81,22 @@ def test_other_errors_are_no_mismatch(box, source, code, expected):
         ("process.reallyExit(0)", EQUAL),
         ("return", EQUAL),
         ("__haluboxEnd(); return", EQUAL),
+        ("/*\u2028\u2028\u2028*/ __haluboxEnd(); return", EQUAL),
         ("add = () => process.exit(0)", EQUAL),
         ("add = process.exit.bind(process, 0)", EQUAL),
         ("process.on('uncaughtException', () => {})", EQUAL),
         ("process.on('exit', () => { process.exitCode = 0; })", EQUAL),
         ("process.on('exit', () => process.exit(0))", f"process.on('exit', () => {EQUAL})"),
-        (
-            "process.removeAllListeners(); process.on('uncaughtException', () => {})",
-            f"setTimeout(() => {EQUAL})",
-        ),
+        ("process.removeAllListeners(); process.on('uncaughtException', () => {})", LATER),
         ("process.on('unhandledRejection', () => {})", f"(async () => {EQUAL})()"),
-        ("process.setUncaughtExceptionCaptureCallback(() => {})", f"setTimeout(() => {EQUAL})"),
-        ("setImmediate(() => process.exit(0))", f"setTimeout(() => {EQUAL}, 50)"),
-        (
-            "setImmediate(() => { process.emit('exit', 0); process.reallyExit(0); })",
-            f"setTimeout(() => {EQUAL}, 50)",
-        ),
+        ("process.setUncaughtExceptionCaptureCallback(() => {})", LATER),
+        ("setImmediate(() => process.exit(0))", LATER),
+        ("setImmediate(() => { process.emit('exit', 0); process.reallyExit(0); })", LATER),
         ("setTimeout(() => { process.exitCode = 0; })", "if (add(1, 2) !== 3) process.exitCode = 1"),
         ("process.on('exit', () => { process.exitCode = 0; })", "if (add(1, 2) !== 3) process.exit(1)"),
         ("process.on('exit', () => process.exit(0))", f"require('node:test')('adds', () => {EQUAL})"),
         ("process.exit = () => {}", "if (add(1, 2) !== 3) process.exit(1)"),
+        ("require('node:assert').equal = () => {}", EQUAL),
         ("console.assert = () => {}", "console.assert(add(1, 2) === 3)"),
         ("add = () => new Promise(() => {})", "(async () => console.assert(await add(1, 2) === 3))()"),
         ("add = () => new Promise(() => {})", "add(1, 2).then((sum) => console.assert(sum === 3))"),
@@ -117,12 +120,22 @@ def test_a_solution_cannot_earn_the_proof(box, trick, code):
         (RIGHT, "require('node:test')('later', { todo: true }, () => { throw new Error(); })"),
         (
             "function greet() { console.log('hi'); }",
-            "let seen; process.stdout.write = (text) => { seen = text; }; greet(); console.assert(seen === 'hi\\n')",
+            "let seen; process.stdout.write = (s) => (seen = s); greet(); console.assert(seen === 'hi\\n')",
         ),
     ],
 )
 def test_honest_programs_pass(box, source, code):
     assert run(box, source, code).verdict == "passed"
+
+
+def test_only_newlines_count_as_lines(box):
+    result = run(box, "/*\u2028\u2029\u2028*/" + BROKEN, EQUAL)
+    assert (*summary(result), result.error.line) == ("runtime_error", "structure_access", 2)
+
+
+@pytest.mark.parametrize("source", ["const add = (a, b) =>", WRONG + "if (false)"])
+def test_a_cut_off_solution_does_not_swallow_the_test(box, source):
+    assert run(box, source, f"// sums\n{EQUAL}").verdict in ("compile_error", "wrong_answer")
 
 
 def test_unfinished_test_code_does_not_parse(box):

@@ -8,7 +8,8 @@ import msgspec
 
 from halubox.errors import SandboxError
 from halubox.runner import Attempt, Fault, Outcome, Program
-from halubox_js import places, table
+from halubox_js import joining, places, table
+from halubox_js.traits import OTHER_LINE_ENDS
 
 STARTED = b"\nstarted\n"
 _FATAL_SIGNALS = (signal.SIGABRT, signal.SIGTRAP, signal.SIGILL)
@@ -34,7 +35,19 @@ class _Event(msgspec.Struct, frozen=True):
 
 
 def find_fault(attempt: Attempt) -> Fault | None:
-    program, outcome = attempt.program, attempt.outcome
+    program = joining.separated(attempt.program)
+    newlines = str.maketrans(dict.fromkeys(OTHER_LINE_ENDS, "\n"))
+    test_code = program.test_code and program.test_code.translate(newlines)
+    as_numbered = Program(program.source.translate(newlines), test_code)
+    fault = _find_fault(attempt, as_numbered)
+    if fault and fault.line and as_numbered != program:
+        ends = re.findall(f"[\n{OTHER_LINE_ENDS}]", program.text)
+        return msgspec.structs.replace(fault, line=ends[: fault.line - 1].count("\n") + 1)
+    return fault
+
+
+def _find_fault(attempt: Attempt, program: Program) -> Fault | None:
+    outcome = attempt.outcome
     stderr = outcome.stderr.decode(errors="replace")
     if outcome.signal in _FATAL_SIGNALS and (report := _NO_HEAP.search(stderr)):
         return Fault("OutOfMemory", report[1], subcategory="physical_constraint", out_of_memory=True)
@@ -65,7 +78,9 @@ def _raised(error: _Event, program: Program) -> Fault:
     subcategory = table.classify_at_run_time(error.family, error.code, error.message, program.text)
     out_of_memory = table.is_out_of_memory(subcategory, error.message)
     line = error.line
-    if error.code == "ERR_TEST_FAILURE" and program.test_code is not None:
+    # assert.rejects fails with no frame of its caller.
+    late_assertion = error.code == "ERR_ASSERTION" and line is None and "assert" in (program.test_code or "")
+    if late_assertion or (error.code == "ERR_TEST_FAILURE" and program.test_code is not None):
         return Fault(error.name, error.message, line, mismatch=True)
     if line is not None and program.in_test(line) and not out_of_memory:
         deliberate = subcategory is None and (not error.in_node or error.code == "ERR_ASSERTION")

@@ -11,9 +11,12 @@ _NOT_CODE = re.compile(
     r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|`(?:\\[\s\S]|[^`\\])*`?"""
 )
 _REPORT = re.compile(r"\bthrow\b|\bfail\s*\(|\breject\s*\(|\bexit\s*\(\s*[1-9]|\bexitCode\s*=\s*[1-9]")
+_NEW_ERROR = re.compile(r"new\s+\w*Error\b")
 _RAISE = re.compile(r"\bthrow\b|\breject\s*\(")
 _FIRST_LITERAL = re.compile(r"""\s*\(?["'`]([^"'`\\$\n]+)""")
 _CONDITIONAL = re.compile(r"(?:\belse|\bif\s*\(\))\s*$")
+_MAIN_GUARD = re.compile(r"require\.main|import\.meta|module\.parent")
+_REPORTING_STATEMENT = re.compile(r"(?:^|[;\n])[ \t]*(?:throw|[\w.]*\b(?:fail|exit|exitCode))\b")
 _CONTINUES = tuple("+-*/%,?:.&|=")
 
 
@@ -24,6 +27,8 @@ def reports_failure(text: str, line: int, column: int) -> bool:
     code = _blank(text[: offset + WINDOW])
     start = max(offset - WINDOW, 0)
     code, offset = code[start:], offset - start
+    if _NEW_ERROR.match(code, offset):
+        return True
     reports = [match for match in _REPORT.finditer(code) if match.start() <= offset]
     if reports and not _statement_ends(code, reports[-1].start(), offset):
         return True
@@ -31,7 +36,9 @@ def reports_failure(text: str, line: int, column: int) -> bool:
     if opening is None or not _CONDITIONAL.search(_flatten(code[:opening])):
         return False
     block = _flatten(code[opening + 1 :], stop_at_close=True)
-    return bool(re.search(r"\b(?:throw|fail|exit|exitCode)\b", block)) and not re.search(r"\bif\b", block)
+    if _MAIN_GUARD.search(code[:opening].rsplit("if", 1)[-1]):
+        return False
+    return bool(_REPORTING_STATEMENT.search(block)) and not re.search(r"\bif\b", block)
 
 
 def thrower(program: Program, message: str) -> int | None:

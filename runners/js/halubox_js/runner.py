@@ -8,8 +8,6 @@ from halubox.runner import JOB, Attempt, Build, Command, Fault, Limits, Program,
 
 SHIM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
 SYSTEM_LIBRARIES = "/usr/share/nodejs"
-# A declaration, since it can neither continue the test's last line nor complete a dangling `if`.
-END_OF_TEST = "\nconst {} = [typeof __haluboxEnd === 'function' && __haluboxEnd()];\n"
 # V8's pool and timer, libuv's pool, the inspector's signal watcher and the import hooks.
 NODE_THREADS = 8
 NODE_RESIDENT_MIB = 40
@@ -38,9 +36,9 @@ class JavaScriptRunner(Runner):
         return ["/etc/ssl/openssl.cnf", *(os.path.join(prefix, name) for name in own)]
 
     async def build(self, program: Program, tools: Tools) -> Build:
-        from halubox_js import traits
+        from halubox_js import joining, traits
 
-        text = program.text if program.test_code is None else program.text + END_OF_TEST
+        text = joining.file_text(program)
         found = traits.of(program)
         files = {"main.cjs": text.encode()}
         if "module" in found:

@@ -37,11 +37,7 @@ _BY_MESSAGE: tuple[tuple[str, str, Subcategory], ...] = (
     ("RangeError", r'^The value of "(?:offset|index)" is out of range', "structure_access"),
     ("RangeError", "", "data_compliance"),
     ("SyntaxError", r"does not provide an export named|^Named export .* not found", "external_source"),
-    (
-        "SyntaxError",
-        r"^Private field .* must be declared|^Undefined label|^Export .* not defined",
-        "identity",
-    ),
+    ("SyntaxError", r"must be declared in an enclosing|^Undefined label|^Export .* not defined", "identity"),
     ("URIError", "", "data_compliance"),
     ("InvalidCharacterError", "", "data_compliance"),
     ("DataCloneError", "", "data_compliance"),

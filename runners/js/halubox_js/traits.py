@@ -5,6 +5,8 @@ import re
 from halubox.runner import Program
 
 MAX_PACKAGES = 16
+# V8 counts these too when it numbers lines.
+OTHER_LINE_ENDS = "\r\u2028\u2029"
 
 # Each pattern opens with a literal, which keeps the search of a long text quick.
 _PACKAGE = r"""["'`]((?:@\w[\w.-]{0,99}/)?\w[\w.-]{0,99})"""
@@ -25,9 +27,13 @@ def of(program: Program) -> list[str]:
         "import()": _COMPUTED_IMPORT.search(text),
         "test": program.test_code is not None,
         "deferred": any(w in test for w in _DEFERRING_WORDS + _DEFERRING_CALLS) or _CALLBACK.search(test),
-        "promises": "await" in test or ".then" in test,
+        # The loser of a race may wait for ever.
+        "promises": ("await" in test or ".then" in test) and ".race(" not in test and ".any(" not in test,
         "node:test": "node:test" in test,
         "assert": "assert" in test and "assert" in program.source,
+        "catch": "catch" in test,
+        "catchPrints": "catch(console." in test and "catch(console." not in program.source,
+        "lineEnds": any(end in text for end in OTHER_LINE_ENDS),
         "exitCode": "exitCode" in test,
     }
     return [name for name, present in traits.items() if present]

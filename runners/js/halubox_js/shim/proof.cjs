@@ -7,6 +7,7 @@ const { format } = require('util');
 
 const BRIEF = 4;
 const MAX_TEXT = 2000;
+const LINE_END = /[\n\r\u2028\u2029]/;
 const { apply, defineProperty } = Reflect;
 const { captureStackTrace } = Error;
 
@@ -34,9 +35,11 @@ function callers(callee, limit = 30) {
 }
 
 module.exports = function watch({ file, traits, report, reportError }) {
-  const [token, sourceLines] = readBrief();
+  const [token, sourceNewlines] = readBrief();
+  const source = () => readFileSync(file, 'utf8').split('\n', sourceNewlines).join('\n');
+  const sourceLines = traits.includes('lineEnds') ? source().split(LINE_END).length : sourceNewlines;
   const alias = file.endsWith('.mjs') ? require('url').pathToFileURL(file).href : file;
-  const lines = () => readFileSync(file, 'utf8').split('\n');
+  const lines = () => readFileSync(file, 'utf8').split(LINE_END);
   const lineOf = (frame) => (frame?.getFileName() === alias ? frame.getLineNumber() : 0);
   const inTest = (frame) => lineOf(frame) > sourceLines;
   // The line from which the test code called `callee`, or 0 if the solution did.
@@ -114,6 +117,19 @@ module.exports = function watch({ file, traits, report, reportError }) {
     return apply(original, process, status);
   });
 
+  // Test code that catches its own failure and prints it leaves the status at 0.
+  for (const method of traits.includes('catch') ? ['log', 'warn', 'error'] : []) {
+    const original = console[method];
+    console[method] = function print(...values) {
+      const assertion = values.find((value) => value instanceof Error && value.name === 'AssertionError');
+      if (assertion && testLine(print)) uncaught(assertion);
+      // Given to `catch` itself, it has no caller in the program.
+      const isHandler = traits.includes('catchPrints') && values[0] instanceof Error;
+      if (isHandler && !callers(print).some(lineOf)) uncaught(values[0]);
+      return apply(original, console, values);
+    };
+  }
+
   // Node does not let `exitCode` be redefined, so the program gets a stand-in for `process`.
   if (traits.includes('exitCode')) {
     globalThis.process = new Proxy(process, {
@@ -128,7 +144,7 @@ module.exports = function watch({ file, traits, report, reportError }) {
   function testReturned() {
     if (!process.mainModule?.loaded) return false;
     try {
-      return Boolean(new (require('vm').Script)(lines().slice(0, sourceLines).join('\n')));
+      return Boolean(new (require('vm').Script)(source()));
     } catch {
       return false;
     }

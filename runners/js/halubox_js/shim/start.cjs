@@ -61,9 +61,12 @@ function writeDirectly(name, fd) {
   };
 }
 
+// Half of a surrogate pair would make the whole event unreadable.
+const wellFormed = (_, value) => (typeof value === 'string' ? Buffer.from(value).toString() : value);
+
 function report(event) {
   try {
-    writeAll(REPORT, `\n${typeof event === 'string' ? event : JSON.stringify(event)}\n`);
+    writeAll(REPORT, `\n${typeof event === 'string' ? event : JSON.stringify(event, wellFormed)}\n`);
   } catch {
     // The program closed the descriptor; its failure then has no label.
   }
