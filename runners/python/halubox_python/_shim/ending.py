@@ -12,12 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-_streams = [sys.stdout, sys.stderr]
-
-
-def note_streams() -> None:
-    _streams[:] = sys.stdout, sys.stderr
-
 
 def exit_status(code: object) -> int:
     if code is None or isinstance(code, int):
@@ -57,8 +51,11 @@ def join_threads() -> None:
 
 def leave(status: int) -> NoReturn:
     """A negative status is a signal to die of."""
-    if status < 0:
+    try:
         atexit._run_exitfuncs()
+    except BaseException:
+        pass  # Before 3.10 it raises the last error again, having printed it.
+    if status < 0:
         flush_streams()
         _signal.signal(-status, _signal.SIG_DFL)
         _signal.raise_signal(-status)
@@ -75,7 +72,7 @@ def can_skip_teardown() -> bool:
 
 
 def _teardown_could_show() -> bool:
-    if atexit._ncallbacks() or sys.stdout is not _streams[0] or sys.stderr is not _streams[1]:
+    if sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:
         return True
     if "ctypes" in sys.modules or "_cffi_backend" in sys.modules:  # C's stdio has buffers too.
         return True

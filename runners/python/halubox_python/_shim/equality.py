@@ -27,7 +27,7 @@ _EQUALITIES = frozenset((_ast.Eq, _ast.NotEq, _ast.In, _ast.NotIn))
 _IDENTITIES = frozenset((_ast.Is, _ast.IsNot))
 _ATOMS = frozenset((int, float, complex, bool, str, bytes, type(None)))
 _CONTAINERS = frozenset((list, tuple, dict, set, frozenset))
-_HASHED = (dict, set, frozenset, str, bytes, range)
+_HASHED = (dict, set, frozenset, type({}.keys()))
 _DECOYS: dict[type, tuple[object, ...]] = {
     object: (object(), object()),
     bool: (True, False),
@@ -85,21 +85,25 @@ class _Operand:
 
     def __eq__(self, other: Any) -> Any:
         equal = self.value == other.value
-        return False if equal is False or holds_liar(self.script, self.value, other.value) else equal
+        if equal is not False:
+            refuse_liars(self.script, self.value, other.value)
+        return equal
 
     def __ne__(self, other: Any) -> Any:
         unequal = self.value != other.value
-        return True if unequal is True or holds_liar(self.script, self.value, other.value) else unequal
+        if unequal is not True:
+            refuse_liars(self.script, self.value, other.value)
+        return unequal
 
     def __contains__(self, item: _Operand) -> bool:
         container = self.value
         if item.value not in container:
             return False
-        if type(container) in _HASHED:  # A lookup must not take time in proportion to their size.
-            return not holds_liar(self.script, item.value)
-        return not (
-            _holds_everything(self.script, container) or holds_liar(self.script, item.value, container)
-        )
+        if _holds_everything(self.script, container):
+            raise AssertionError("the value claims to contain everything")
+        # A lookup by hash must not come to take time in proportion to the container.
+        refuse_liars(self.script, item.value, None if isinstance(container, _HASHED) else container)
+        return True
 
     # For chains such as `a < b == c`.
     def __lt__(self, other: _Operand) -> Any:
@@ -115,7 +119,12 @@ class _Operand:
         return self.value >= other.value
 
 
-def holds_liar(script: Script, *values: object) -> bool:
+def refuse_liars(script: Script, *values: object) -> None:
+    if _holds_liar(script, values):
+        raise AssertionError("the value claims to equal everything")
+
+
+def _holds_liar(script: Script, values: tuple[object, ...]) -> bool:
     """Search the values, and all that their equality may rest on, a level at a time."""
     level: list[Any] = list(values)
     kinds: set[type] = {object}

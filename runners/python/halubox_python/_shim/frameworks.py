@@ -6,7 +6,7 @@ import sys
 from functools import wraps
 from types import ModuleType
 
-from .equality import holds_liar
+from .equality import refuse_liars
 from .reports import passes_through_test, report, report_error
 from .script import Script
 
@@ -60,9 +60,8 @@ def _patch_unittest(script: Script, unittest: ModuleType) -> None:
             script.failed = True
             report_error(script, "test", error)
 
-    def compared(_: None, case: Any, *values: object) -> None:
-        if holds_liar(script, *values[:2]):
-            case.fail("the value claims to equal everything")
+    def compared(_: None, _case: object, *values: object) -> None:
+        refuse_liars(script, *values[:2])
 
     for name in ("addError", "addFailure", "addSubTest"):
         _after(unittest.TestResult, name, failed)

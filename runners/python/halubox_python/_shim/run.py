@@ -33,7 +33,6 @@ def serve(preloads: warmth.Preloads) -> NoReturn:
     SourceFileLoader("launcher", launcher.__file__).exec_module(launcher)
     shim_arguments = len(sys.argv)
     preloads.forget_the_rest()
-    ending.note_streams()
     os.environ.pop("LD_BIND_NOW", None)
     warmth.keep((sys.argv, *sys.argv, *getattr(sys, "orig_argv", ())))
     gc.freeze()
@@ -60,6 +59,7 @@ def _rehearse(preloads: warmth.Preloads) -> None:
         preloads.hide_from(script.text)
         equality.may_lie(script.split()[0])
         exec(_compile(script), _new_main(script.path))
+        ending.flush_streams()
         ending.can_skip_teardown()
 
 
@@ -71,12 +71,14 @@ def _run(script: Script) -> tuple[int, bool]:
         reports.report_syntax(script, error)
         return ending.show(error.with_traceback(None)), False
     _watch_threads(script)
-    failure: BaseException
     try:
         exec(code, _new_main(script.path))
-        return 0, True
     except BaseException as error:
-        failure = error
+        return _handle(script, error)
+    return 0, True
+
+
+def _handle(script: Script, failure: BaseException) -> tuple[int, bool]:
     reports.drop_shim_frames(failure)
     ending.flush_streams()
     if not isinstance(failure, SystemExit):

@@ -8,12 +8,13 @@ def load_shim():  # type: ignore[no-untyped-def]  # Even Python 2 must parse thi
         sys.exit("halubox needs CPython 3.9 or later, and this is " + sys.version.split()[0])
     for folder in sys.argv[2:]:
         __import__("site").addsitedir(folder)
+    at_start = set(sys.modules)
     # A stand-in package, because the real one imports halubox, which this interpreter may lack.
     package = sys.modules["_halubox_shim"] = type(sys)("_halubox_shim")
     package.__path__ = [__file__.rpartition("/")[0]]
     # The preloads come first, so that the shim's own imports do not blur what each of them brings.
     __import__("_halubox_shim.warmth")
-    preloads = package.warmth.Preloads(sys.argv[1])
+    preloads = package.warmth.Preloads(sys.argv[1], at_start)
     __import__("_halubox_shim.run")
     return package.run, preloads
 

@@ -14,9 +14,9 @@ _PRELOADED = {"light": _LIGHT, "full": (*_LIGHT, "re", "string", "typing", "copy
 class Preloads:
     """Modules that are imported already, though a plain run would start without them."""
 
-    def __init__(self, choice: str) -> None:
+    def __init__(self, choice: str, at_start: set[str]) -> None:
         # Before 3.10 a second import of atexit would start a second list of callbacks.
-        self.at_start = {name for name in sys.modules if not name.startswith("_halubox")} | {"atexit"}
+        self.at_start = at_start | {"atexit"} if sys.hexversion < 0x030A0000 else at_start
         self.leaked: list[str] = []
         """Submodules that a plain `import package` would not bring, such as collections.abc."""
         for name in _PRELOADED[choice]:
