@@ -9,6 +9,7 @@ from __future__ import annotations
 import _ast
 import builtins
 import gc
+import sys
 from types import CodeType, FunctionType, WrapperDescriptorType
 
 from .script import Script
@@ -27,7 +28,7 @@ _EQUALITIES = frozenset((_ast.Eq, _ast.NotEq, _ast.In, _ast.NotIn))
 _IDENTITIES = frozenset((_ast.Is, _ast.IsNot))
 _ATOMS = frozenset((int, float, complex, bool, str, bytes, type(None)))
 _CONTAINERS = frozenset((list, tuple, dict, set, frozenset))
-_HASHED = (dict, set, frozenset, type({}.keys()))
+_HASHED: tuple[type, ...] = (dict, set, frozenset, type({}.keys()))
 _DECOYS: dict[type, tuple[object, ...]] = {
     object: (object(), object()),
     bool: (True, False),
@@ -61,7 +62,11 @@ def compile_guarded(script: Script) -> CodeType:
             pending += vars(node).values()
     _Operand.script = script
     setattr(builtins, _OPERAND, _Operand)
+    # Reading a tree back takes more depth than parsing did, which a long chain of elif would show.
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(4 * limit)
     code: CodeType = compile(tree, script.path, "exec", dont_inherit=True, optimize=0)
+    sys.setrecursionlimit(limit)
     return code
 
 
