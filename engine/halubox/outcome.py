@@ -28,3 +28,13 @@ class Outcome(Struct, frozen=True):
     """What it wrote to descriptor 3."""
     files: dict[str, bytes] = {}
     """The files that were asked for, by their path in the scratch folder."""
+
+    @property
+    def was_killed(self) -> bool:
+        """By SIGKILL, and not by the supervisor."""
+        return self.signal == 9 and self.breach is None
+
+    @property
+    def ended(self) -> bool:
+        """False only for a resident tool's answer."""
+        return self.exit_code is not None or self.signal is not None

@@ -26,7 +26,9 @@ def _limit(kind: int, soft: int, hard: int) -> tuple[str | int | bytes, ...]:
     return "prlimit64", 0, kind, struct.pack("qq", soft, hard), 0
 
 
-def _steps(batch: Batch, work: str, processes: int | None, landlocked: bool) -> list[tuple[str | int | bytes, ...]]:
+def _steps(
+    batch: Batch, work: str, processes: int | None, landlocked: bool
+) -> list[tuple[str | int | bytes, ...]]:
     quota = batch["quota"]
     steps: list[tuple[str | int | bytes, ...]] = [
         ("setsid",),  # its own session, so that signals to a group cannot leave it
@@ -69,11 +71,14 @@ def request(
     numbers = batch["policy"]["numbers"]
     lines = [
         " ".join(
-            [f"call {numbers[str(name)]}"] + [f"x{a.hex()}" if isinstance(a, bytes) else str(a) for a in arguments]
+            [f"call {numbers[str(name)]}"]
+            + [f"x{a.hex()}" if isinstance(a, bytes) else str(a) for a in arguments]
         )
         for name, *arguments in _steps(batch, work, processes, landlocked)
     ]
     lines += [f"arg {word.encode(errors='surrogateescape').hex()}" for word in argv]
     if not batch["warm"]:
-        lines += [f"env {f'{name}={value}'.encode(errors='surrogateescape').hex()}" for name, value in env.items()]
+        lines += [
+            f"env {f'{name}={value}'.encode(errors='surrogateescape').hex()}" for name, value in env.items()
+        ]
     return "\n".join(lines).encode() + b"\n"

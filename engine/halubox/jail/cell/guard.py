@@ -24,7 +24,9 @@ STEERING = ("prlimit64", "sched_setaffinity")
 class Guard:
     """For one run of a program."""
 
-    def __init__(self, launcher: Launcher, warm: bool, processes: int, scratch: str, landlocked: bool) -> None:
+    def __init__(
+        self, launcher: Launcher, warm: bool, processes: int, scratch: str, landlocked: bool
+    ) -> None:
         self._launcher = launcher
         self._processes = processes
         self._scratch = scratch
@@ -80,8 +82,13 @@ class Guard:
         elif name == "mmap":
             self.shared_mappings = sorted([*self.shared_mappings, question.arguments[1]], reverse=True)[:4096]
             question.allow()
-        elif name == "prctl":  # hiding from the watch, by PR_SET_DUMPABLE
-            question.finish(errno.EINVAL)
+        elif name == "prctl":  # PR_SET_DUMPABLE would hide it from the watch; only a tracer needs that
+            if self._launcher.policy["tracing"] and procfs.stat_fields(question.thread)[1:2] == [
+                b"%d" % self._launcher.pid
+            ]:
+                question.allow()
+            else:
+                question.finish(errno.EINVAL)
         elif name in ("bind", "connect") and not self._landlocked:
             # Only for the verdict's sake: the empty network namespace is what contains it.
             if question.memory(question.arguments[1], 2) != AF_UNIX:

@@ -43,7 +43,9 @@ class Ruleset:
         rights["/dev/null"] = READ_FILE | WRITE_FILE | TRUNCATE
         rights[writable] = ~(MAKE_CHAR | MAKE_BLOCK | IOCTL_DEVICE)
         self._rules = [
-            path_rule(right & (handled if os.path.isdir(path) else handled & FILE_RIGHTS), os.open(path, os.O_PATH))
+            path_rule(
+                right & (handled if os.path.isdir(path) else handled & FILE_RIGHTS), os.open(path, os.O_PATH)
+            )
             for path, right in rights.items()
         ]
         self._descriptor = self._create()

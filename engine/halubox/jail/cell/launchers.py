@@ -33,7 +33,9 @@ def _send_descriptors(channel: _socket.socket, message: bytes, descriptors: list
     channel.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)])
 
 
-def _become_launcher(argv: list[str], env: dict[str, str], stack: int, policy: Policy, control: int, log: int) -> None:
+def _become_launcher(
+    argv: list[str], env: dict[str, str], stack: int, policy: Policy, control: int, log: int
+) -> None:
     _lower(resource.RLIMIT_NOFILE, 1024)
     os.dup2(control, seccomp.HANDOVER, inheritable=False)
     os.dup2(log, 2)
@@ -43,12 +45,19 @@ def _become_launcher(argv: list[str], env: dict[str, str], stack: int, policy: P
     os.dup2(seccomp.HANDOVER, CONTROL)
     _lower(resource.RLIMIT_NOFILE, OPEN_FILES)
     _lower(resource.RLIMIT_SIGPENDING, 1024)
-    for kind in (resource.RLIMIT_CORE, resource.RLIMIT_MSGQUEUE, resource.RLIMIT_RTPRIO, resource.RLIMIT_NICE):
+    for kind in (
+        resource.RLIMIT_CORE,
+        resource.RLIMIT_MSGQUEUE,
+        resource.RLIMIT_RTPRIO,
+        resource.RLIMIT_NICE,
+    ):
         _lower(kind, 0)
     # Set before exec, which lays memory out by it. Programs may raise it: stack counts as memory.
     hard_stack = resource.getrlimit(resource.RLIMIT_STACK)[1]
     if 0 <= hard_stack < stack:
-        raise CellError(f"this host allows a stack of {hard_stack >> 20} MiB: lower limits.stack, or raise ulimit -Hs")
+        raise CellError(
+            f"this host allows a stack of {hard_stack >> 20} MiB: lower limits.stack, or raise ulimit -Hs"
+        )
     resource.setrlimit(resource.RLIMIT_STACK, (stack, hard_stack))
     privileges.renounce()
     prctl(PR_SET_CHILD_SUBREAPER, 1)
@@ -71,7 +80,9 @@ class Launcher:
         self.pid = os.fork()
         if not self.pid:
             try:
-                _become_launcher(argv, {**env, "HALUBOX_SYSCALLS": numbers}, stack, policy, theirs.fileno(), their_log)
+                _become_launcher(
+                    argv, {**env, "HALUBOX_SYSCALLS": numbers}, stack, policy, theirs.fileno(), their_log
+                )
             except BaseException as error:
                 os.write(2, str(error).encode(errors="replace"))
             finally:

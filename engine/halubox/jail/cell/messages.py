@@ -39,6 +39,7 @@ class Policy(TypedDict):
     architecture: int
     numbers: dict[str, int]
     denied: list[str]  # by the job, on top of the built-in policy
+    tracing: bool
 
 
 class Quota(TypedDict):
@@ -49,6 +50,7 @@ class Quota(TypedDict):
     memory: int
     stack: int
     output: int
+    stderr_kept: int
     disk: int
     processes: int
     data: int  # the backstop on untouched memory, or -1

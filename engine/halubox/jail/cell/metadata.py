@@ -28,7 +28,9 @@ def _open(question: Question, folder: int, address: int, flags: int) -> int:
         raise OSError(errno.ENOENT, "no path")
     if path.startswith("/proc/self/"):  # how glibc changes a file without following a link
         path = path.replace("self", str(question.thread), 1)
-    return os.open(os.path.join(base, path), os.O_PATH | (os.O_NOFOLLOW if flags & AT_SYMLINK_NOFOLLOW else 0))
+    return os.open(
+        os.path.join(base, path), os.O_PATH | (os.O_NOFOLLOW if flags & AT_SYMLINK_NOFOLLOW else 0)
+    )
 
 
 def change(name: str, question: Question, scratch: str) -> int:

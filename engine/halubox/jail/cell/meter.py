@@ -75,7 +75,9 @@ class Meter:
         total = 0
         for thread in spaces:
             rollup = procfs.read(f"/proc/{thread}/smaps_rollup")
-            total += procfs.field(rollup, b"Pss") or procfs.field(procfs.read(f"/proc/{thread}/status"), b"VmRSS")
+            total += procfs.field(rollup, b"Pss") or procfs.field(
+                procfs.read(f"/proc/{thread}/status"), b"VmRSS"
+            )
         return total << 10
 
     def _same_memory(self, one: int, other: int) -> bool:
@@ -117,5 +119,7 @@ class Meter:
 
     def waited(self, elapsed: float) -> float:
         """How much of `elapsed` went to waiting for a core. Threads may wait side by side."""
-        running, waiting = (now - then for now, then in zip(self._schedule(), self._schedule_before, strict=True))
+        running, waiting = (
+            now - then for now, then in zip(self._schedule(), self._schedule_before, strict=True)
+        )
         return min(waiting / 1e9, elapsed * waiting / (waiting + running or 1))

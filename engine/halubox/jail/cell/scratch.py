@@ -125,6 +125,8 @@ class HostScratch(Scratch):
         if folders.usage(self.work, most_entries(self.disk))[0] >= self.disk:
             return True
         space = os.statvfs(self.work)
-        if space.f_bavail * space.f_frsize < min(self.disk, 1 << 20) or (space.f_files and not space.f_favail):
+        if space.f_bavail * space.f_frsize < min(self.disk, 1 << 20) or (
+            space.f_files and not space.f_favail
+        ):
             raise CellError(f"the disk that holds {self.work} is full: free some space, or set TMPDIR")
         return False

@@ -21,7 +21,9 @@ def install(program: bytes, seccomp_number: int) -> int:
     instructions = ctypes.create_string_buffer(program, len(program))
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
     try:
-        return call("syscall", seccomp_number, SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE, header, about="seccomp")
+        return call(
+            "syscall", seccomp_number, SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE, header, about="seccomp"
+        )
     except OSError as error:
         if error.errno != errno.EINVAL:  # WAIT_KILLABLE came with Linux 5.19
             raise

@@ -7,7 +7,6 @@ import os
 
 from halubox.jail.cell.wire import write_all
 
-STDERR_KEPT = 65536
 REPORT_SPARE = 1 << 20
 PIPE_BYTES = 65536
 LARGE_PIPE_BYTES = 1 << 20

@@ -96,7 +96,9 @@ class Supervisor:
                 keeper = self._setup["mode"] == "namespaces" and self._setup["user"] is None
                 processes = batch["quota"]["processes"] + len(self._launchers) + 1 + keeper
             argv = [self._expand(word) for word in batch["argv"]]
-            request = confinement.request(batch, argv, env, self._scratch.work, processes, bool(self._ruleset))
+            request = confinement.request(
+                batch, argv, env, self._scratch.work, processes, bool(self._ruleset)
+            )
             self._last_command, self._prepared = command, (launcher, request)
         return self._prepared
 
@@ -105,7 +107,9 @@ class Supervisor:
         self._scratch.reset(quota["disk"])
         launcher, request = self._prepare(batch)
         folders.write_files(self._scratch.work, batch["scratch_files"])
-        guard = Guard(launcher, bool(batch["warm"]), quota["processes"], self._scratch.work, bool(self._ruleset))
+        guard = Guard(
+            launcher, bool(batch["warm"]), quota["processes"], self._scratch.work, bool(self._ruleset)
+        )
         run = Run(launcher, guard, self._scratch, quota)
         ruleset = self._ruleset.for_next_program() if self._ruleset else None
         run.launch(request, stdin, streams.filled_pipe(brief), ruleset)
@@ -117,7 +121,7 @@ class Supervisor:
             os.set_blocking(writer, False)
             self._resident = self._launch(batch, reader, b""), writer
         run, requests = self._resident
-        reply = run.exchange(requests, message)
+        reply = run.exchange(requests, message, batch["quota"])
         if reply is not None:
             return {"stdout": reply}
         self._resident = None
@@ -134,11 +138,18 @@ class Supervisor:
         for stdin, brief in batch["inputs"]:
             outcome = self._launch(batch, streams.sealed_file(stdin), brief).finish()
             if batch["collect"]:
-                outcome["files"] = folders.read_files(self._scratch.work, batch["collect"], self._scratch.disk)
+                outcome["files"] = folders.read_files(
+                    self._scratch.work, batch["collect"], self._scratch.disk
+                )
             outcomes.append(outcome)
             size += sum(len(value) for value in outcome.values() if isinstance(value, bytes))
             failed = outcome.get("exit_code") != 0 or "breach" in outcome
-            if (failed and batch["stop_on_failure"]) or batch["collect"] or size > BATCH_BYTES or monotonic() > deadline:
+            if (
+                (failed and batch["stop_on_failure"])
+                or batch["collect"]
+                or size > BATCH_BYTES
+                or monotonic() > deadline
+            ):
                 break
         return outcomes
 

@@ -9,7 +9,7 @@ from time import monotonic
 from halubox.jail.cell import procfs, wire
 from halubox.jail.cell.kernel import PAGE, SIGXCPU, SIGXFSZ, CellError
 from halubox.jail.cell.meter import Meter
-from halubox.jail.cell.streams import REPORT_SPARE, STDERR_KEPT, Capture
+from halubox.jail.cell.streams import REPORT_SPARE, Capture
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Run:
         self._quota = quota
         self._meter = Meter(launcher)
         self._stdout = Capture(quota["output"])
-        self._stderr = Capture(quota["output"], tail=STDERR_KEPT)
+        self._stderr = Capture(quota["output"], tail=quota["stderr_kept"])
         self._report = Capture(quota["output"] + REPORT_SPARE)
         self._captures = {c.reader: c for c in (self._stdout, self._stderr, self._report)}
         self._open = set(self._captures)
@@ -77,9 +77,10 @@ class Run:
             os.close(descriptor)
         return self._facts(wall, *self._ending)
 
-    def exchange(self, requests: int, message: bytes) -> bytes | None:
+    def exchange(self, requests: int, message: bytes, quota: Quota) -> bytes | None:
         """With a resident tool. None if it ended instead of answering."""
-        self._meter.sample(self._quota["memory"], self._guard.shared_mappings)
+        self._quota = quota
+        self._meter.sample(quota["memory"], self._guard.shared_mappings)
         self._cpu_before = self._meter.cpu
         self._meter.forget_schedule()
         self._begin()
@@ -164,7 +165,13 @@ class Run:
             procfs.kill_descendants(self._launcher.pid)
             pause = SAMPLE_KILL
         else:
-            pause = SAMPLE_CHURN if self._meter.churning else SAMPLE_MANY if len(self._meter.tree) > 1 else SAMPLE_ONE
+            pause = (
+                SAMPLE_CHURN
+                if self._meter.churning
+                else SAMPLE_MANY
+                if len(self._meter.tree) > 1
+                else SAMPLE_ONE
+            )
         self._next_sample = monotonic() + pause
 
     def _look(self, elapsed: float) -> str | None:
@@ -182,7 +189,9 @@ class Run:
             meter.sample_schedule()
         return "wall" if elapsed - meter.waited(elapsed) > quota["wall"] else None
 
-    def _facts(self, wall: float, status: int, microseconds: int, peak_kib: int, faults: int) -> dict[str, object]:
+    def _facts(
+        self, wall: float, status: int, microseconds: int, peak_kib: int, faults: int
+    ) -> dict[str, object]:
         self._launcher.reaped_cpu += microseconds / 1e6
         cpu = max(microseconds / 1e6, self._meter.cpu) - self._cpu_before
         peak = peak_kib << 10
@@ -196,7 +205,7 @@ class Run:
         if breach:
             facts["breach"] = breach
             facts["syscall"] = self._guard.violation
-        if self._stderr.total > STDERR_KEPT:
+        if self._stderr.total > self._quota["stderr_kept"]:
             facts["stderr_cut"] = True
         for name, capture in (("stdout", self._stdout), ("stderr", self._stderr), ("report", self._report)):
             if capture.total:

@@ -1,0 +1,131 @@
+"""The sandbox for asyncio and trio."""
+
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from typing import Self
+
+import anyio
+from anyio.abc import TaskGroup
+
+from halubox.cases import Compare, Test
+from halubox.core.anyio_scheduler import AnyIO
+from halubox.core.engine import Engine, JobLike, Settings
+from halubox.errors import InputError
+from halubox.limits import Limits
+from halubox.results import Result
+from halubox.validation import parse_job
+
+READ_AHEAD = 64
+"""Jobs taken from `run_many`'s input for each worker, so that one slow job does not idle the rest."""
+
+
+class _Pending:
+    def __init__(self) -> None:
+        self.scope = anyio.CancelScope()
+        self.done = anyio.Event()
+        self.result: Result | None = None
+
+    async def judge(self, engine: Engine, job: JobLike) -> None:
+        try:
+            with self.scope:
+                self.result = await engine.judge_any(job)
+        finally:
+            self.done.set()
+
+    async def wait(self) -> Result:
+        await self.done.wait()
+        if self.result is None:
+            raise InputError("the sandbox was closed while it was in use")
+        return self.result
+
+
+def check_jobs(jobs: object) -> None:
+    if isinstance(jobs, Mapping | str | bytes) or not isinstance(jobs, Iterable | AsyncIterable):
+        raise InputError(f"run_many takes an iterable of jobs, not a {type(jobs).__name__}")
+
+
+async def _each(jobs: Iterable[JobLike] | AsyncIterable[JobLike]) -> AsyncGenerator[JobLike, None]:
+    if isinstance(jobs, AsyncIterable):
+        async for job in jobs:
+            yield job
+    else:
+        for job in jobs:
+            yield job
+
+
+class AsyncSandbox:
+    """Use it as `async with AsyncSandbox() as box`. The arguments and methods are those of `Sandbox`."""
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        isolation: str = "auto",
+        *,
+        runners: Mapping[str, object] | None = None,
+        allow_syscalls: Iterable[str] = (),
+    ) -> None:
+        self._settings = Settings(workers, isolation, runners, allow_syscalls)
+        self._open: tuple[Engine, TaskGroup] | None = None
+        self._exits = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        if self._open:
+            raise InputError("this AsyncSandbox is open already")
+        engine = Engine(self._settings, AnyIO())
+        await engine.start()
+        self._exits.callback(engine.close)
+        group = await self._exits.enter_async_context(anyio.create_task_group())
+        self._exits.callback(group.cancel_scope.cancel)
+        self._open = engine, group
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._open = None
+        # The caller's exception is kept from the task group, which would wrap it in a group.
+        await self._exits.aclose()
+
+    def _opened(self) -> tuple[Engine, TaskGroup]:
+        if self._open is None:
+            raise InputError("this AsyncSandbox is not open: use it in `async with`")
+        return self._open
+
+    @property
+    def isolation(self) -> str:
+        return self._opened()[0].isolation
+
+    async def run(
+        self,
+        source: str,
+        language: str,
+        tests: Sequence[Test | Mapping[str, object]],
+        *,
+        limits: Limits | Mapping[str, object] | None = None,
+        compare: Compare | Mapping[str, object] | str | None = None,
+        diagnose: bool = False,
+        fail_fast: bool = False,
+    ) -> Result:
+        job = {"source": source, "language": language, "tests": tests, "limits": limits, "compare": compare}
+        return await self._opened()[0].judge(parse_job(job | {"diagnose": diagnose, "fail_fast": fail_fast}))
+
+    async def run_many(
+        self, jobs: Iterable[JobLike] | AsyncIterable[JobLike]
+    ) -> AsyncGenerator[Result, None]:
+        check_jobs(jobs)
+        window: deque[_Pending] = deque()
+        try:
+            async for job in _each(jobs):
+                engine, group = self._opened()
+                window.append(_Pending())
+                group.start_soon(window[-1].judge, engine, job)
+                while window and (
+                    len(window) >= READ_AHEAD * self._settings.workers or window[0].done.is_set()
+                ):
+                    yield await window[0].wait()
+                    window.popleft()
+            while window:
+                yield await window[0].wait()
+                window.popleft()
+        finally:
+            for pending in window:
+                pending.scope.cancel()

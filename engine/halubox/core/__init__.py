@@ -1,0 +1,1 @@
+"""The engine: queues jobs on warm cells, builds, runs and judges them."""

@@ -1,0 +1,52 @@
+"""Compiling once: for a job's tests, for identical jobs under way, and for later ones."""
+
+import time
+
+import msgspec
+
+from halubox.cache import key_of
+from halubox.core.tools import BuildLimitError, JobTools, Workshop
+from halubox.errors import SandboxError
+from halubox.jail.handle import CellLost
+from halubox.limits import Limits
+from halubox.results import Compilation
+from halubox.runner import Build, Program, Runner
+
+OUTPUT_CHARS = 64 << 10
+
+
+async def _compile(runner: Runner, program: Program, tools: JobTools) -> Build:
+    try:
+        return await runner.build(program, tools)
+    except CellLost:  # has had its second try
+        raise
+    except SandboxError:  # such as a compiler's child that was killed
+        return await runner.build(program, tools)
+
+
+async def build_program(
+    shop: Workshop, runner: Runner, program: Program, ticket: int, limits: Limits
+) -> tuple[Build, Compilation | None]:
+    tools = JobTools(shop, runner, ticket, limits)
+    started, cached = time.monotonic(), True
+
+    async def load_or_compile() -> Build:
+        nonlocal cached
+        if stored := shop.cache.get(key):
+            build, assets = msgspec.msgpack.decode(stored, type=tuple[Build, list[str]])
+            if all(map(tools.find_asset, assets)):
+                return build
+        cached = False
+        build = await _compile(runner, program, tools)
+        shop.cache.put(key, msgspec.msgpack.encode((build, sorted(tools.assets_used))))
+        return build
+
+    try:
+        if not runner.compiled:
+            return await runner.build(program, tools), None
+        # Builds may name assets by their path, so a cache that was moved starts afresh.
+        key = key_of(shop.registry.identity(runner), shop.cache.assets, program, limits.compile_time)
+        build = await shop.builds.get(key, load_or_compile)
+    except BuildLimitError as error:
+        build = Build(output=str(error), fault=error.fault)
+    return build, Compilation(build.output[:OUTPUT_CHARS], round(time.monotonic() - started, 4), cached)

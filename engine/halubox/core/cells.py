@@ -1,0 +1,209 @@
+"""Runs commands in cells: chooses the isolation mode, keeps the pools, and words the batches."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from halubox.cache import Cache, key_of
+from halubox.core.pool import Pool
+from halubox.core.scheduler import Scheduler
+from halubox.errors import SandboxError
+from halubox.jail.handle import Cell
+from halubox.jail.modes import MODES, PACKAGE, REMEDIES, Plan
+from halubox.limits import MIB, Limits
+from halubox.outcome import Outcome
+from halubox.runner import SCRATCH, Command
+
+if TYPE_CHECKING:
+    from halubox.jail.cell.messages import Batch, Policy, Quota
+
+ENVIRONMENT = {
+    "PATH": "/usr/local/bin:/usr/bin:/bin",
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "USER": "sandbox",
+    "HOME": SCRATCH,
+    "TMPDIR": SCRATCH,
+    "PYTHONHASHSEED": "0",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+}
+STDERR_KEPT = 64 << 10
+UNTOUCHED_SPARE = 4 << 30
+RESIDENT_START_SECONDS = 20
+POLICIES_KEPT = 64
+POLICY_SOURCES = ("policy.py", "bpf.py")
+
+
+def _quota(command: Command, limits: Limits) -> "Quota":
+    memory, stack = int(limits.memory * MIB), int(limits.stack * MIB)
+    processes = limits.processes + command.runtime_threads
+    return {
+        "time": limits.time,
+        "wall": limits.wall_seconds,
+        "memory": memory,
+        "stack": stack,
+        "output": int(limits.output * MIB),
+        "stderr_kept": STDERR_KEPT,
+        "disk": max(int(limits.disk * MIB), 4096),
+        "processes": processes,
+        # RLIMIT_DATA counts untouched memory, such as thread stacks, so it must be far from binding.
+        "data": -1 if command.huge_address_space else 2 * memory + processes * stack + UNTOUCHED_SPARE,
+    }
+
+
+class Cells:
+    def __init__(
+        self, scheduler: Scheduler, cache: Cache, workers: int, paths: Sequence[str], allowed: tuple[str, ...]
+    ) -> None:
+        self._scheduler = scheduler
+        self._cache = cache
+        self._paths = [*paths, cache.assets]
+        self._allowed = allowed
+        self._policies: dict[tuple[tuple[str, ...], bool], Policy] = {}
+        self._generation = cache.generation
+        self._plan: Plan
+        self._pool = Pool(workers, self._new_cell, scheduler)
+        self._residents: dict[tuple[str, ...], Pool] = {}
+        # Each resident tool is large and must warm up by itself, so there are never more than cores.
+        self._resident_count = min(workers, len(os.sched_getaffinity(0)))
+
+    @property
+    def mode(self) -> str:
+        return self._plan.mode
+
+    @property
+    def idle_workers(self) -> int:
+        return self._pool.free
+
+    async def start(self, isolation: str) -> None:
+        """Takes the first mode in which a whole cell, mounts and all, can really be built."""
+        reasons = []
+        for mode in MODES if isolation == "auto" else [isolation]:
+            cell = None
+            try:
+                self._plan = Plan(mode, self._paths)
+                cell = self._new_cell()
+                await cell.ready()
+            except BaseException as error:
+                if cell:
+                    cell.hang_up()
+                    cell.reap(wait=True)
+                if not isinstance(error, SandboxError):
+                    raise
+                reasons.append(f"{mode}: {error}; {REMEDIES[mode]}")
+            else:
+                return self._pool.adopt(cell)
+        raise SandboxError(f"no isolation works here, and nothing runs without it. {'. '.join(reasons)}")
+
+    def _new_cell(self) -> Cell:
+        self._cache.mend()
+        return Cell(self._plan, self._scheduler.wait)
+
+    def policy(self, denied: tuple[str, ...], tracing: bool = False) -> "Policy":
+        """Raises InputError if a name is no system call."""
+        if (denied, tracing) not in self._policies:
+            if len(self._policies) >= POLICIES_KEPT:
+                self._policies.clear()
+            self._policies[denied, tracing] = self._load_policy(sorted(set(denied)), tracing)
+        return self._policies[denied, tracing]
+
+    def _load_policy(self, denied: list[str], tracing: bool) -> "Policy":
+        """Cached on disk, because libseccomp takes longer to load than a job to run."""
+        allowed = sorted({*self._allowed, *(["ptrace"] if tracing else [])})
+        sources = []
+        for name in POLICY_SOURCES:
+            with open(f"{PACKAGE}/jail/{name}", "rb") as file:
+                sources.append(file.read())
+        arguments = (self._plan.landlock_abi, self._plan.counts_forks, allowed, denied)
+        key = key_of(sources, os.uname().machine, arguments)
+        if stored := self._cache.get(key):
+            program, architecture, numbers = msgspec.msgpack.decode(stored)
+        else:
+            from halubox.jail import bpf
+
+            bpf.check_names(denied, "limits.deny_syscalls")
+            program, architecture, numbers = compiled = bpf.compile_filter(*arguments)
+            self._cache.put(key, msgspec.msgpack.encode(compiled))
+        return {
+            "key": f"{key}{tracing}",
+            "program": program,
+            "architecture": architecture,
+            "numbers": numbers,
+            "denied": denied,
+            "tracing": tracing,
+        }
+
+    def batch(
+        self,
+        command: Command,
+        limits: Limits,
+        inputs: list[tuple[bytes, bytes]],
+        *,
+        job_files: dict[str, bytes] | None = None,
+        scratch_files: Mapping[str, bytes] | None = None,
+        collect: Sequence[str] = (),
+        stop_on_failure: bool = False,
+        tracing: bool = False,
+    ) -> "Batch":
+        return {
+            "argv": tuple(command.argv),
+            "env": ENVIRONMENT | command.env,
+            "warm": tuple(command.warm),
+            "quota": _quota(command, limits),
+            "policy": self.policy(limits.deny_syscalls, tracing),
+            "job_files": job_files or {},
+            "scratch_files": dict(scratch_files or {}),
+            "collect": list(collect),
+            "inputs": inputs,
+            "stop_on_failure": stop_on_failure,
+            "resident": False,
+        }
+
+    async def run(self, ticket: int, batch: "Batch") -> list[Outcome]:
+        """The outcomes of the first few inputs. Lower tickets are served first."""
+        self._follow_cache()
+        outcomes = await self._pool.run(ticket, batch)
+        for index, outcome in enumerate(outcomes):
+            if outcome.was_killed:  # perhaps by the host, which would not be the program's fault
+                again: Batch = {**batch, "inputs": batch["inputs"][index : index + 1]}
+                outcomes[index] = (await self._pool.run(ticket, again))[0]
+        return outcomes
+
+    async def ask(self, ticket: int, batch: "Batch") -> Outcome:
+        """A resident tool's answer is the stdout of an outcome with no exit code or signal."""
+        self._follow_cache()
+        if batch["argv"] not in self._residents:
+            self._residents[batch["argv"]] = Pool(self._resident_count, self._new_cell, self._scheduler)
+
+        def for_cell(cell: Cell) -> "Batch":
+            quota = batch["quota"].copy()
+            if not cell.has_resident:  # its start is ours to pay for
+                quota["time"] += RESIDENT_START_SECONDS
+                quota["wall"] += RESIDENT_START_SECONDS
+            return {**batch, "quota": quota, "resident": True}
+
+        pool = self._residents[batch["argv"]]
+        outcome = (await pool.run(ticket, for_cell))[0]
+        if outcome.ended and outcome.breach not in ("time", "wall"):  # perhaps worn out, or killed
+            pool.renew()
+            outcome = (await pool.run(ticket, for_cell))[0]
+        return outcome
+
+    def _pools(self) -> list[Pool]:
+        return [self._pool, *self._residents.values()]
+
+    def _follow_cache(self) -> None:
+        if self._generation != self._cache.generation:
+            self._generation = self._cache.generation
+            for pool in self._pools():
+                pool.renew()
+
+    def close(self) -> None:
+        for pool in self._pools():
+            pool.close()
+        for pool in self._pools():
+            pool.join()

@@ -1,0 +1,129 @@
+"""The engine behind `Sandbox`, `AsyncSandbox` and the command line."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import msgspec
+
+from halubox.cache import Cache
+from halubox.cases import Job
+from halubox.config import parse_runners
+from halubox.core.cells import Cells
+from halubox.core.diagnosis import tracer_library
+from halubox.core.once import Once
+from halubox.core.scheduler import Scheduler
+from halubox.core.tools import JobTools, Workshop
+from halubox.core.trial import Trial, our_fault
+from halubox.errors import HaluboxError, InputError
+from halubox.jail.modes import MODES
+from halubox.limits import Limits
+from halubox.registry import Registry, find_language
+from halubox.results import Result, TestResult
+from halubox.validation import parse_job
+
+MOST_WORKERS = 1024
+JobLike = Job | Mapping[str, object]
+
+
+class Settings:
+    """A sandbox's arguments, checked."""
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        isolation: str = "auto",
+        runners: Mapping[str, object] | None = None,
+        allow_syscalls: Iterable[str] = (),
+    ) -> None:
+        self.workers = len(os.sched_getaffinity(0)) if workers is None else workers
+        if type(self.workers) is not int or not 1 <= self.workers <= MOST_WORKERS:
+            raise InputError(f"workers is {workers!r}: give a whole number from 1 to {MOST_WORKERS}")
+        if isolation not in ("auto", *MODES):
+            raise InputError(f"unknown isolation {isolation!r}: use auto, {', '.join(MODES)}")
+        self.isolation = isolation
+        self.registry = Registry(parse_runners(runners))
+        if isinstance(allow_syscalls, str):
+            raise InputError("allow_syscalls: give a list of names")
+        self.allow_syscalls = tuple(map(str, allow_syscalls))
+        if self.allow_syscalls:
+            from halubox.jail.bpf import check_names
+
+            check_names(self.allow_syscalls, "allow_syscalls")
+
+
+class Engine:
+    def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
+        self._settings = settings
+        self._scheduler = scheduler
+        cache = Cache()
+        paths = [*settings.registry.paths, *tracer_library()]
+        cells = Cells(scheduler, cache, settings.workers, paths, settings.allow_syscalls)
+        self._shop = Workshop(settings.registry, cache, cells, Once(scheduler), Once(scheduler), Counter())
+        self._tickets = itertools.count()
+
+    @property
+    def isolation(self) -> str:
+        return self._shop.cells.mode
+
+    async def start(self) -> None:
+        """Raises SandboxError if the isolation does not work here."""
+        try:
+            await self._shop.cells.start(self._settings.isolation)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._shop.cells.close()
+        self._shop.cache.close()
+
+    def tools(self, language: str) -> JobTools:
+        """For work outside any job."""
+        return JobTools(self._shop, self._shop.registry.runner(language), next(self._tickets), Limits())
+
+    async def judge(self, job: Job) -> Result:
+        """For a job that `parse_job` has passed. Raises InputError, and nothing else of ours."""
+        try:
+            language = find_language(job.language)
+            if language != job.language:
+                job = msgspec.structs.replace(job, language=language)
+            self._shop.cells.policy(job.limits.deny_syscalls)
+            runner = self._shop.registry.runner(language)
+            if not runner.code_tests and any(test.code is not None for test in job.tests):
+                raise InputError(f"the {language} runner takes no code tests: use input and output")
+            self._shop.jobs_by_language[language] += 1
+            try:
+                return await Trial(self._shop, self._scheduler, runner, job, next(self._tickets)).run()
+            finally:
+                self._shop.jobs_by_language[language] -= 1
+        except InputError:
+            raise
+        except Exception as error:
+            result = self._refusal(job, error)
+            result.compare, result.total = job.compare.rule, len(job.tests)
+            result.tests = [
+                TestResult(name=t.name or str(i + 1), verdict="skipped") for i, t in enumerate(job.tests)
+            ]
+            return result
+
+    async def judge_any(self, job: JobLike) -> Result:
+        """An invalid job gives a result that says why."""
+        try:
+            return await self.judge(parse_job(job))
+        except HaluboxError as error:
+            return self._refusal(job, error)
+
+    def _refusal(self, job: object, error: Exception) -> Result:
+        job_id, language = (
+            job.get(key) if isinstance(job, Mapping) else getattr(job, key, None)
+            for key in ("id", "language")
+        )
+        return Result(
+            id=job_id if isinstance(job_id, str | int) else None,
+            language=language if isinstance(language, str) else None,
+            isolation=self.isolation,
+            verdict="sandbox_error",
+            error=our_fault(error),
+        )

@@ -1,0 +1,141 @@
+"""What the engine does on a runner's behalf. See `halubox.runner.Tools`."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+
+import msgspec
+
+from halubox.cache import Cache, key_of
+from halubox.core.cells import Cells
+from halubox.core.once import Once
+from halubox.errors import SandboxError
+from halubox.limits import MIB, Limits
+from halubox.outcome import Outcome
+from halubox.registry import Registry
+from halubox.runner import Build, Command, Fault, Runner
+
+BUILD_LIMITS = Limits(memory=2048, output=64, disk=512, processes=128)
+ASSET_SECONDS = 300
+TOOL_STDERR_KEPT = 4 * MIB
+
+
+class BuildLimitError(Exception):
+    """A tool ran into a limit, through the source that it was given."""
+
+    def __init__(self, outcome: Outcome, limits: Limits) -> None:
+        if outcome.breach in ("time", "wall"):
+            message = f"the build took more than {limits.time:g} s"
+        else:
+            message = f"the build ran into its {outcome.syscall or outcome.breach} limit"
+        super().__init__(message)
+        self.fault = Fault(
+            f"compile_{outcome.breach}_limit",
+            message,
+            subcategory="physical_constraint" if outcome.breach == "memory" else "computational_boundary",
+            basis="limit",
+        )
+
+
+class Workshop(msgspec.Struct):
+    """What all jobs share."""
+
+    registry: Registry
+    cache: Cache
+    cells: Cells
+    assets: Once[str]
+    builds: Once[Build]
+    jobs_by_language: Counter[str]
+
+
+class JobTools:
+    def __init__(self, shop: Workshop, runner: Runner, ticket: int, limits: Limits) -> None:
+        self._shop = shop
+        self._runner = runner
+        self._ticket = ticket
+        self._job_limits = limits
+        self._making_assets = 0
+        self.assets_used: set[str] = set()
+        self.failed_input: tuple[bytes, bytes] | None = None
+        """What `rerun` feeds."""
+
+    def _limits(self) -> Limits:
+        seconds = ASSET_SECONDS if self._making_assets else self._job_limits.compile_time
+        return msgspec.structs.replace(BUILD_LIMITS, time=seconds)
+
+    def _within_limits(self, outcome: Outcome, command: Command) -> Outcome:
+        if outcome.breach == "syscall" or (outcome.breach and self._making_assets):
+            raise SandboxError(
+                f"{command.argv[0]} was stopped in its cell: {outcome.syscall or outcome.breach}"
+            )
+        if outcome.breach:
+            raise BuildLimitError(outcome, self._limits())
+        if outcome.was_killed:
+            raise SandboxError(f"{command.argv[0]} was killed twice; the host may be short of memory")
+        return outcome
+
+    async def run(
+        self,
+        command: Command,
+        *,
+        files: Mapping[str, bytes] | None = None,
+        collect: Sequence[str] = (),
+        stdin: bytes = b"",
+    ) -> Outcome:
+        batch = self._shop.cells.batch(
+            command, self._limits(), [(stdin, b"")], scratch_files=files, collect=collect
+        )
+        batch["quota"]["stderr_kept"] = TOOL_STDERR_KEPT  # the first error is the one that counts
+        return self._within_limits((await self._shop.cells.run(self._ticket, batch))[0], command)
+
+    async def ask(self, server: Command, request: bytes) -> bytes:
+        batch = self._shop.cells.batch(server, self._limits(), [(request, b"")])
+        outcome = self._within_limits(await self._shop.cells.ask(self._ticket, batch), server)
+        if outcome.ended:
+            reason = (outcome.stderr or outcome.stdout)[-500:].decode(errors="replace").strip()
+            raise SandboxError(f"{server.argv[0]} ended without an answer: {reason}")
+        return outcome.stdout
+
+    def _asset_key(self, name: str) -> str:
+        return key_of(self._shop.registry.identity(self._runner), name)
+
+    def find_asset(self, name: str) -> str | None:
+        folder = self._shop.cache.find_asset(self._asset_key(name))
+        if folder:
+            self.assets_used.add(name)
+        return folder
+
+    async def asset(self, name: str, make: Callable[[], Awaitable[Mapping[str, bytes]]]) -> str:
+        async def store() -> str:
+            self._making_assets += 1
+            try:
+                return self._shop.cache.put_asset(self._asset_key(name), await make())
+            finally:
+                self._making_assets -= 1
+
+        folder = self.find_asset(name) or await self._shop.assets.get(self._asset_key(name), store)
+        self.assets_used.add(name)
+        return folder
+
+    def demand(self, name: str) -> int:
+        return self._shop.cache.demand(self._asset_key(name))
+
+    @property
+    def backlog(self) -> int:
+        return max(0, self._shop.jobs_by_language[self._runner.name] - 1)
+
+    async def rerun(self, build: Build, command: Command, *, tracing: bool = False) -> Outcome:
+        if self.failed_input is None:
+            raise SandboxError(f"the {self._runner.name} runner called rerun outside diagnose")
+        limits = self._job_limits
+        roomy = msgspec.structs.replace(
+            limits,
+            time=4 * limits.time + 1,
+            wall=4 * limits.wall_seconds + 1,
+            memory=4 * limits.memory + 256,
+            processes=limits.processes + 4,
+            deny_syscalls=(),
+        )
+        batch = self._shop.cells.batch(
+            command, roomy, [self.failed_input], job_files=build.files, tracing=tracing
+        )
+        return (await self._shop.cells.run(self._ticket, batch))[0]

@@ -1,0 +1,192 @@
+"""One job, from its source to its result."""
+
+from collections import deque
+from collections.abc import Callable
+
+from halubox.cases import Job
+from halubox.core import diagnosis
+from halubox.core.builds import build_program
+from halubox.core.grading import describe, feed, grade
+from halubox.core.scheduler import Scheduler
+from halubox.core.tools import JobTools, Workshop
+from halubox.errors import SandboxError
+from halubox.results import Compilation, Error, Result, TestResult, label
+from halubox.runner import Attempt, Build, Program, Runner
+from halubox.trace.verdicts import Finding, of_compiler
+
+# Tests go to a cell in batches, sized from the last one to take about this long.
+BATCH_SECONDS = 0.1
+FIRST_BATCH, LARGEST_BATCH, BATCH_INPUT_CHARS = 4, 256, 4 << 20
+
+
+def our_fault(error: Exception) -> Error:
+    return Error(type(error).__name__ if not isinstance(error, SandboxError) else "SandboxError", str(error))
+
+
+class Trial:
+    def __init__(self, shop: Workshop, scheduler: Scheduler, runner: Runner, job: Job, ticket: int) -> None:
+        self._shop = shop
+        self._scheduler = scheduler
+        self._runner = runner
+        self._job = job
+        self._ticket = ticket
+        self._tools = JobTools(shop, runner, ticket, job.limits)
+        self._waiting = deque(range(len(job.tests)))
+        self._results: dict[int, TestResult] = {}
+        self._batch_size = FIRST_BATCH
+        self._lanes = 1
+        self._end = len(job.tests)
+        """Tests from here on are skipped."""
+        self._plain_build: Build | None = None
+        self._compilations: dict[int, Compilation] = {}
+        self._first_failure: tuple[int, Attempt, tuple[bytes, bytes]] | None = None
+
+    async def run(self) -> Result:
+        if len(self._waiting) == 1:
+            await self._lane(lambda: None)
+        else:
+            await self._scheduler.run_lanes(self._lane)
+        tests = [
+            (index < self._end and self._results.get(index))
+            or TestResult(name=self._name(index), verdict="skipped")
+            for index in range(len(self._job.tests))
+        ]
+        return await self._conclude(tests)
+
+    def _name(self, index: int) -> str:
+        return self._job.tests[index].name or str(index + 1)
+
+    async def _lane(self, add_lane: Callable[[], None]) -> None:
+        while self._waiting and self._waiting[0] < self._end:
+            indices = self._take_batch()
+            try:
+                await self._run_batch(indices, add_lane)
+            except Exception as error:  # a runner's bug too: none of it is the program's fault
+                index = next((index for index in indices if index not in self._results), indices[-1])
+                self._results[index] = TestResult(
+                    name=self._name(index), verdict="sandbox_error", error=our_fault(error)
+                )
+                self._end = min(self._end, index + 1)
+
+    def _take_batch(self) -> list[int]:
+        """Tests that share a program, leaving idle workers their part."""
+        tests, waiting = self._job.tests, self._waiting
+        share = -(-len(waiting) // (self._lanes + max(0, self._shop.cells.idle_workers - 1)))
+        indices = [waiting.popleft()]
+        code, chars = tests[indices[0]].code, len(tests[indices[0]].input or "")
+        while (
+            len(indices) < min(share, self._batch_size)
+            and tests[waiting[0]].code == code
+            and chars < BATCH_INPUT_CHARS
+        ):
+            indices.append(waiting.popleft())
+            chars += len(tests[indices[-1]].input or "")
+        return indices
+
+    def _spread(self, add_lane: Callable[[], None]) -> None:
+        if self._waiting and self._shop.cells.idle_workers > 1:
+            self._lanes += 1
+            add_lane()
+
+    async def _build(self, program: Program, index: int) -> Build:
+        if program.test_code is None and self._plain_build:
+            return self._plain_build
+        build, compilation = await build_program(
+            self._shop, self._runner, program, self._ticket, self._job.limits
+        )
+        if compilation:
+            self._compilations[index] = compilation
+        if program.test_code is None:
+            self._plain_build = build
+        return build
+
+    async def _run_batch(self, indices: list[int], add_lane: Callable[[], None]) -> None:
+        job, cells = self._job, self._shop.cells
+        program = Program(job.source, job.tests[indices[0]].code)
+        if program.test_code is not None:  # the next test has a build of its own, which need not wait
+            self._spread(add_lane)
+        build = await self._build(program, indices[0])
+        if build.fault:
+            finding = of_compiler(build.fault, program)
+            for index in indices:
+                self._record(index, _unrun(self._name(index), finding))
+            return
+        if program.test_code is None:
+            self._spread(add_lane)
+        command = self._runner.command(build, job.limits)
+        inputs = [feed(job.tests[index], program) for index in indices]
+        batch = cells.batch(command, job.limits, inputs, job_files=build.files, stop_on_failure=job.fail_fast)
+        outcomes = await cells.run(self._ticket, batch)
+        if len(outcomes) < len(indices):
+            self._waiting = deque(sorted([*indices[len(outcomes) :], *self._waiting]))
+        pace = sum(outcome.wall_time for outcome in outcomes) / len(outcomes)
+        self._batch_size = max(
+            1, min(int(BATCH_SECONDS / max(pace, 1e-4)), 4 * self._batch_size, LARGEST_BATCH)
+        )
+        for index, fed, outcome in zip(indices, inputs, outcomes, strict=False):
+            if index >= self._end:
+                break
+            attempt, test = Attempt(program, build, job.limits, outcome), job.tests[index]
+            finding = await grade(self._runner, attempt, test, fed[1], job.compare, self._tools)
+            self._record(index, describe(self._name(index), test, outcome, finding))
+            if job.diagnose and finding.error and (not self._first_failure or index < self._first_failure[0]):
+                self._first_failure = index, attempt, fed
+
+    def _record(self, index: int, result: TestResult) -> None:
+        self._results[index] = result
+        if result.verdict != "passed" and (self._job.fail_fast or self._source_is_broken(index, result)):
+            self._end = min(self._end, index + 1)
+
+    def _source_is_broken(self, index: int, result: TestResult) -> bool:
+        return index == 0 and result.verdict == "compile_error" and self._job.tests[0].code is None
+
+    async def _conclude(self, tests: list[TestResult]) -> Result:
+        job = self._job
+        failures = [
+            (index, test) for index, test in enumerate(tests) if test.verdict not in ("passed", "skipped")
+        ]
+        index, deciding = failures[0] if failures else (0, tests[0])
+        compilation = self._compilations.get(index) or next(iter(self._compilations.values()), None)
+        if deciding.verdict == "compile_error" and not compilation:
+            compilation = Compilation(
+                deciding.stderr or (self._plain_build or Build()).output, deciding.wall_time
+            )
+        if failures and not self._label_degeneration([test for _, test in failures]):
+            await self._diagnose(index, deciding)
+        if self._source_is_broken(index, deciding):
+            tests[0] = TestResult(name=deciding.name, verdict="skipped")
+        return Result(
+            id=job.id,
+            language=self._runner.name,
+            isolation=self._shop.cells.mode,
+            compare=job.compare.rule,
+            verdict=deciding.verdict,
+            passed=sum(test.verdict == "passed" for test in tests),
+            total=len(tests),
+            error=deciding.error,
+            hallucination=deciding.hallucination,
+            compile=compilation,
+            tests=tests,
+        )
+
+    def _label_degeneration(self, failures: list[TestResult]) -> bool:
+        """It outranks every other label."""
+        from halubox.trace.degeneracy import degeneration
+
+        labelled = [test for test in failures if test.verdict not in ("sandbox_error", "forbidden_syscall")]
+        if not labelled or not degeneration(self._job.source, parses=labelled[0].verdict != "compile_error"):
+            return False
+        for test in labelled:
+            test.hallucination = label("logic_breakdown", "source")
+        return True
+
+    async def _diagnose(self, index: int, test: TestResult) -> None:
+        if self._first_failure and self._first_failure[0] == index and diagnosis.worth_diagnosing(test):
+            _, attempt, self._tools.failed_input = self._first_failure
+            await diagnosis.diagnose(self._runner, attempt, self._tools, test)
+
+
+def _unrun(name: str, finding: Finding) -> TestResult:
+    return TestResult(
+        name=name, verdict=finding.verdict, error=finding.error, hallucination=finding.hallucination
+    )

@@ -1,0 +1,123 @@
+"""The isolation modes: what each needs of the host, and how its cells are set up."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from halubox.errors import SandboxError
+from halubox.jail.tree import Tree
+
+if TYPE_CHECKING:
+    from halubox.jail.cell.messages import Setup, Start
+
+MODES = ("namespaces", "nsjail", "landlock")
+"""Strongest first."""
+REMEDIES = {
+    "namespaces": "it needs Linux 5.13 and either root with CAP_SYS_ADMIN or unprivileged user namespaces"
+    " (sysctl user.max_user_namespaces, kernel.apparmor_restrict_unprivileged_userns)",
+    "nsjail": "it needs what namespaces needs, Python 3.12, and the nsjail extra",
+    "landlock": "it needs Linux 5.13 with landlock in the lsm= boot parameter",
+}
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+CAP_SYS_ADMIN = 21
+# Above what distributions and container runtimes hand out, and below 2**31.
+UNUSED_IDS = range(0x7000_0000, 0x7FFE_0000)
+
+
+def interpreter() -> str:
+    return os.path.realpath(sys.executable)
+
+
+def python_command(module: str) -> list[str]:
+    """Runs `main` of one of our modules, with the standard library alone."""
+    code = f"import sys; sys.path.append({os.path.dirname(PACKAGE)!r}); from {module} import main; main()"
+    return [interpreter(), "-I", "-S", "-c", code]
+
+
+def _own_paths() -> list[str]:
+    return [PACKAGE, interpreter(), f"{sys.base_prefix}/lib", f"{sys.base_prefix}/lib64"]
+
+
+def _in_first_user_namespace() -> bool:
+    try:
+        with open("/proc/self/uid_map") as file:
+            return file.read().split() == ["0", "0", "4294967295"]
+    except FileNotFoundError:
+        return True
+
+
+def _may_mount() -> bool:
+    with open("/proc/self/status") as file:
+        return bool(int(file.read().partition("CapEff:")[2].split()[0], 16) >> CAP_SYS_ADMIN & 1)
+
+
+def _counts_processes_by_namespace() -> bool:
+    major, minor = os.uname().release.partition("-")[0].split(".")[:2]
+    return (int(major), int(minor.rstrip("+"))) >= (5, 14)
+
+
+def landlock_version() -> int:
+    from halubox.jail.cell import landlock
+
+    return landlock.abi()
+
+
+class Plan:
+    """How to make cells in one mode, which can read `paths`."""
+
+    def __init__(self, mode: str, paths: Sequence[str]) -> None:
+        if sys.platform != "linux" or os.uname().machine not in ("x86_64", "aarch64"):
+            raise SandboxError("halubox needs Linux on x86-64 or arm64")
+        self.mode = mode
+        landlocked = mode == "landlock"
+        self.landlock_abi = landlock_version() if landlocked else 0
+        if landlocked and not self.landlock_abi:
+            raise SandboxError("this kernel offers no Landlock")
+        plain_ids, root = _in_first_user_namespace(), os.geteuid() == 0
+        self.as_root = not landlocked and root and plain_ids and _may_mount()
+        # RLIMIT_NPROC spares root, and counts all of a user's processes unless a namespace divides them.
+        own_count = self.as_root or (plain_ids and not root and _counts_processes_by_namespace())
+        self.counts_forks = landlocked or not own_count
+        self.tree = Tree([*_own_paths(), *paths], landlocked=landlocked, other_user=self.as_root)
+
+    def messages(self) -> "tuple[Start, Setup]":
+        """For one new cell, which takes over the folder that they name."""
+        folder, command = "", []
+        if self.mode == "nsjail":
+            from halubox.jail import nsjail
+
+            folder, command = nsjail.prepare(
+                self.tree, self.as_root, python_command("halubox.jail.cell.supervisor")
+            )
+        elif self.mode == "landlock":
+            import tempfile
+
+            folder = os.path.realpath(tempfile.mkdtemp(prefix="halubox-"))
+            if any(f"{folder}/".startswith(f"{source}/") for source, _ in self.tree.binds):
+                os.rmdir(folder)
+                raise SandboxError(
+                    f"programs could read each other's files in {folder}: set TMPDIR elsewhere"
+                )
+        user = UNUSED_IDS[int.from_bytes(os.urandom(4)) % len(UNUSED_IDS)] if self.as_root else None
+        start: Start = {
+            "mode": self.mode,
+            "engine": os.getpid(),
+            "as_root": self.as_root,
+            "folder": folder,
+            "nsjail": command,
+        }
+        setup: Setup = {
+            "mode": self.mode,
+            "folder": folder,
+            "binds": self.tree.binds,
+            "links": self.tree.links,
+            "scratch_links": list(self.tree.scratch_links.items()),
+            "user": user,
+            "counts_forks": self.counts_forks,
+            "landlock_abi": self.landlock_abi,
+            "exec_launcher": python_command("halubox.jail.cell.vfork"),
+            "launcher_module": f"{PACKAGE}/jail/cell/launcher.py",
+        }
+        return start, setup

@@ -1,0 +1,79 @@
+"""Plans the files that a cell can read."""
+
+import os
+from collections.abc import Iterable
+
+from halubox.errors import InputError
+
+# Not all of /usr: containers keep applications in /usr/src, and settings in /usr/local/etc.
+SYSTEM = (
+    *("/bin", "/sbin", "/lib", "/lib64"),
+    *(f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")),
+    *(f"/usr/local/{name}" for name in ("bin", "lib", "lib64", "libexec", "include", "share")),
+    *("/etc/ld.so.cache", "/etc/alternatives"),
+    *("/dev/null", "/dev/full", "/dev/random", "/dev/urandom"),
+)
+# With no /proc or /dev of its own, a landlocked program reads these from the host's.
+LANDLOCK_EXTRAS = ("/dev/zero", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat")
+DEVICE_LINKS = (
+    ("/dev/fd", "/proc/self/fd"),
+    ("/dev/stdin", "/proc/self/fd/0"),
+    ("/dev/stdout", "/proc/self/fd/1"),
+    ("/dev/stderr", "/proc/self/fd/2"),
+    ("/dev/shm", "/tmp"),  # one tmpfs, so one cap
+    ("/dev/zero", "/dev/full"),  # reads the same, but cannot be mapped as uncounted shared memory
+)
+WRITABLE = ("/tmp", "/dev/shm")
+SHELF = "/.host"
+"""Host paths that the scratch mount would cover are mounted here, and linked from their place."""
+
+
+def _within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder + "/")
+
+
+def _resolve(path: str, links: dict[str, str]) -> str:
+    """The real path, noting each symlink on the way."""
+    real = "/"
+    for part in path.split("/"):
+        real = os.path.normpath(os.path.join(real, part))
+        if os.path.islink(real):
+            target = _resolve(os.path.join(os.path.dirname(real), os.readlink(real)), links)
+            links[real] = real = target
+    return real
+
+
+def _open_to_all(path: str) -> list[str]:
+    """A private folder, as mkdtemp makes them, is exposed entry by entry for another user's sake."""
+    if os.path.isdir(path) and os.stat(path).st_mode & 0o005 != 0o005:
+        return [found for name in os.listdir(path) for found in _open_to_all(f"{path}/{name}")]
+    return [path]
+
+
+class Tree:
+    def __init__(self, paths: Iterable[str], *, landlocked: bool, other_user: bool) -> None:
+        wanted = [*SYSTEM, *(LANDLOCK_EXTRAS if landlocked else ())]
+        for path in paths:
+            wanted += _open_to_all(path) if other_user else [path]
+        links: dict[str, str] = {}
+        roots: list[str] = []
+        for real in sorted({_resolve(path, links) for path in wanted if os.path.exists(path)}):
+            if real in ("/", "/dev", "/proc", *WRITABLE):
+                raise InputError(f"{real} cannot be exposed to programs: name the library's own folder")
+            if not any(_within(real, root) for root in roots):
+                roots.append(real)
+        self.scratch_links: dict[str, str] = {}
+        self.binds = [(root, self._place(root)) for root in roots]
+        self.links = list(DEVICE_LINKS) + [
+            (self._place(path), target)
+            for path, target in links.items()
+            if not any(_within(path, root) for root in roots)
+        ]
+
+    def _place(self, path: str) -> str:
+        for folder in WRITABLE:
+            if _within(path, folder):
+                top = path[len(folder) + 1 :].partition("/")[0]
+                self.scratch_links[f"/tmp/{top}"] = f"{SHELF}{folder}/{top}"
+                return SHELF + path
+        return path

@@ -1,0 +1,1 @@
+"""From facts to verdicts and labels. Pure functions."""
