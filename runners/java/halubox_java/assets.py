@@ -20,6 +20,8 @@ java/lang/ApplicationShutdownHooks
 java/lang/ApplicationShutdownHooks$1
 java/lang/Package
 java/lang/Package$VersionInfo
+java/lang/InterruptedException
+java/lang/ref/ReferenceQueue
 java/lang/reflect/InvocationTargetException
 java/nio/charset/StandardCharsets
 sun/nio/cs/ISO_8859_1

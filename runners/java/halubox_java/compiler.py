@@ -9,7 +9,7 @@ from halubox_java.jdk import Jdk
 from halubox_java.unit import join
 from halubox_java.wire import read_reply, request
 
-_LAUNCHER = [f"halubox/{name}.class" for name in ("Launcher", "Proof", "Reporter", "Traces")]
+_LAUNCHER = [f"halubox/{name}.class" for name in ("HeapWatch", "Launcher", "Proof", "Reporter", "Traces")]
 _PROBE = "class Probe { public static void main(String[] args) {} }"
 # Archives take a few seconds to make, and save some hundredths of a second on each run.
 _JOBS_FOR_ARCHIVES = 16
@@ -27,7 +27,8 @@ class Compiler:
             self._archives = tools.find_asset("archives")
         if self._archives is None and tools.demand("archives") + tools.backlog >= _JOBS_FOR_ARCHIVES:
             await self.warm(tools)
-        server = self._server or await self._prepare(tools)
+        shims = await self._shims(tools)
+        server = self._server or await self._prepare(shims, tools)
         unit = join(program)
         source_lines = 0 if program.test_code is None else program.source_lines
         facts, classes = read_reply(await tools.ask(server, request(unit.text, source_lines)))
@@ -54,8 +55,7 @@ class Compiler:
     async def _shims(self, tools: Tools) -> str:
         return await tools.asset("shims", partial(make_shims, self._jdk, tools))
 
-    async def _prepare(self, tools: Tools) -> Command:
-        shims = await self._shims(tools)
+    async def _prepare(self, shims: str, tools: Tools) -> Command:
         for name in _LAUNCHER:
             with open(f"{shims}/{name}", "rb") as file:
                 self._launcher[name] = file.read()

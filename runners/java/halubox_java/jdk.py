@@ -6,6 +6,9 @@ from halubox.runner import JOB, SCRATCH, Command, Limits, Toolchain
 
 _JAVATUPLES = "/usr/share/java/javatuples.jar"
 _RUNTIME_THREADS = 20
+# In MiB: the JVM's own code, classes and JIT; and the heap beyond which references double in size.
+_JVM_MEMORY = 56
+_MAX_HEAP = 30 << 10
 
 _FOR_BOTH = ("--enable-preview", "--add-modules", "--add-exports")
 _FOR_JAVAC = ("-Xlint", "-Xdiags", "-Xdoclint", "-Xmax", "-XD")
@@ -58,14 +61,12 @@ def split_flags(flags: tuple[str, ...]) -> tuple[list[str], list[str]]:
 
 
 def _heap_flags(limits: Limits) -> list[str]:
-    """A heap that can fill up without the process passing its memory limit."""
-    # The JVM's code, classes and JIT take the rest. Past 30 GiB, references would double in size.
-    heap = int(min(max(limits.memory * 0.98 - 56, limits.memory / 4, 8), 30 << 10))
-    # Garbage is collected before the heap grows into the room that a deep stack needs.
-    initial = int(heap - min(limits.stack, heap / 3))
+    """A heap that can fill with garbage without the process passing its memory limit."""
+    heap = int(min(max(limits.memory * 0.98 - _JVM_MEMORY, limits.memory / 4, 8), _MAX_HEAP))
     # One large array must fit in the old generation, so the young one is small.
-    young = min(max(heap // 8, 2), 256)
-    return [f"-Xmx{heap}m", f"-Xms{initial}m", f"-Xmn{young}m"]
+    young = min(max(heap // 12, 2), 256)
+    # Each step of growth would cost a full collection, and untouched pages cost nothing.
+    return [f"-Xms{heap}m", f"-Xmx{heap}m", f"-Xmn{young}m", "-XX:MarkSweepDeadRatio=0"]
 
 
 def _class_path(libraries: tuple[str, ...]) -> list[str]:
@@ -113,6 +114,8 @@ class Jdk:
         return self.java(
             "-ea",
             f"-Xss{stack}k",
+            # With reserved pages, an overflow takes several times the stack's size to handle.
+            "-XX:StackReservedPages=0",
             *_QUICK_START,
             *_PATIENT_JIT,
             # G1 rounds large arrays up to whole regions, so a program that fits could run out.

@@ -20,6 +20,7 @@ public final class Launcher {
         // A local, so that reflection has no static field to follow to the token.
         Proof proof = Proof.fromBrief(reporter);
         Thread.setDefaultUncaughtExceptionHandler(reporter);
+        new HeapWatch(reporter).start();
         try {
             invoke(args[0], args[1].equals("args"));
         } catch (Throwable thrown) {

@@ -14,9 +14,6 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
     private final FileOutputStream pipe = new FileOutputStream("/dev/fd/3", true);
     private final byte[] heapIsFull = bytes("\n{\"event\":\"heap_full\"}\n");
 
-    /** Given up when memory runs out, to make room for describing the error. */
-    private byte[] reserve = new byte[256 << 10];
-
     private Throwable mainError;
     private int events;
 
@@ -41,6 +38,10 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
         error.printStackTrace();
     }
 
+    void heapFilled() {
+        send(heapIsFull);
+    }
+
     void testExited() {
         send(bytes("\n{\"event\":\"test_exit\"}\n"));
     }
@@ -54,7 +55,6 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
     }
 
     private void record(Throwable error, boolean fatal) {
-        reserve = null;
         try {
             Proof.threadDied(error.getStackTrace(), sourceLines);
             if (fatal || events++ < MAX_EVENTS) {
@@ -62,8 +62,8 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
             }
             Traces.hideLauncher(error);
         } catch (OutOfMemoryError full) {
+            heapFilled();
             Proof.withhold();
-            send(heapIsFull);
         } catch (RuntimeException | StackOverflowError broken) {
             // The program's own exception class may override anything.
             Proof.withhold();
