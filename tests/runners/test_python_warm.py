@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
-STDIN = "3 4\nnaïve\r\nlast"
+from halubox import Sandbox
+
+STDIN = "3 4\nnaïve\nlast"
 POOL = """import multiprocessing
 def square(n): return n * n
 if __name__ == "__main__":
@@ -43,7 +45,6 @@ PROGRAMS = {
     "exit wraps": "exit(257)",
     "interrupt": "print(1)\nraise KeyboardInterrupt",
     "traceback": "def f(): return {}[1]\ntry: f()\nexcept KeyError as e: raise ValueError('x') from e",
-    "syntax": "print(1)\nx = (1,\n",
     "warning": "print(1 is 1)",
     "depth": "import sys\ndef f(n):\n    try: return f(n + 1)\n    except RecursionError: return n\n"
     "print(f(0), sys.getrecursionlimit())\nsys.setrecursionlimit(50)\nprint(f(0))",
@@ -86,8 +87,38 @@ def test_warm_equals_cold(box, tmp_path, name):
     assert (warm.stdout, without_folders(warm.stderr), warm.exit_code) == run_cold(source, tmp_path)
 
 
+def test_syntax_error_reads_as_in_a_cold_run(box, tmp_path):
+    source = "print(1)\nx = (1,\n"
+    result = box.run(source, language="python", tests=[{"input": ""}])
+    assert without_folders(result.compile.output) == run_cold(source, tmp_path)[1]
+
+
 def test_each_test_starts_afresh(box):
     source = "import math, random\nprint(hasattr(math, 'mark'), random.getrandbits(64))\nmath.mark = 1\n"
     outputs = [test.stdout for test in box.run(source, language="python", tests=[{"input": ""}] * 4).tests]
     assert len(set(outputs)) == 4
     assert all(output.startswith("False") for output in outputs)
+
+
+def test_multiprocessing_without_dev_shm():
+    source = """import multiprocessing as mp
+from concurrent.futures import ProcessPoolExecutor
+def count(total, queue):
+    for _ in range(500):
+        with total.get_lock():
+            total.value += 1
+    queue.put(1)
+if __name__ == "__main__":
+    context = mp.get_context(input())
+    total, queue = context.Value("i"), context.Queue()
+    workers = [context.Process(target=count, args=(total, queue)) for _ in range(2)]
+    for worker in workers: worker.start()
+    with ProcessPoolExecutor(1, context) as pool:
+        print(queue.get() + queue.get(), total.value, pool.submit(abs, -3).result())
+"""
+    tests = [{"input": method, "output": "2 1000 3"} for method in ("fork", "spawn")]
+    with Sandbox(workers=1, isolation="landlock") as box:
+        result = box.run(source, language="python", tests=tests, limits={"time": 10})
+    if result.verdict == "sandbox_error" and "landlock" in result.error.message.lower():
+        pytest.skip(result.error.message)
+    assert result.verdict == "passed", result

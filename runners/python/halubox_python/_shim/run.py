@@ -10,7 +10,7 @@ import sys
 from _frozen_importlib_external import SourceFileLoader
 from types import CodeType, ModuleType
 
-from . import ending, equality, frameworks, reports, warmth
+from . import ending, equality, frameworks, reports, semaphores, warmth
 from .script import Script
 
 TYPE_CHECKING = False
@@ -71,6 +71,7 @@ def _run(script: Script) -> tuple[int, bool]:
         reports.report_syntax(script, error)
         return ending.show(error.with_traceback(None)), False
     _watch_threads(script)
+    semaphores.prepare_multiprocessing(script.text)
     try:
         exec(code, _new_main(script.path))
     except BaseException as error:
