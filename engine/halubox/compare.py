@@ -107,6 +107,8 @@ def _line_difference(want: bytes, got: bytes, compare: Compare) -> str | None:
 
 
 def _first_unlike_line(wants: list[bytes], gots: list[bytes], tolerance: float | None) -> int | None:
+    if tolerance is not None and _lines_are_close(b"\n".join(wants), b"\n".join(gots), tolerance):
+        return None
     for index, (want, got) in enumerate(zip(wants, gots, strict=True)):
         if want != got and (tolerance is None or not _lines_are_close(want, got, tolerance)):
             return index
@@ -116,8 +118,8 @@ def _first_unlike_line(wants: list[bytes], gots: list[bytes], tolerance: float |
 def _lines_are_close(want: bytes, got: bytes, tolerance: float) -> bool:
     """The same spacing, and numbers within the tolerance."""
 
-    def pieces(line: bytes) -> Iterator[list[bytes]]:
-        spaced = line.replace(b"\t", b"\n\t\n").replace(b" ", b"\n")
+    def pieces(lines: bytes) -> Iterator[list[bytes]]:
+        spaced = lines.replace(b"\t", b"\n\t\n").replace(b" ", b"\n \n")
         return (chunk.split(b"\n") for chunk in _chunks(spaced, 0))
 
     return _first_mismatch(pieces(want), pieces(got), lambda a, b: first_apart(a, b, tolerance)) is None

@@ -10,7 +10,7 @@ from halubox.trace.lexer import Token, is_unclosed, tokenize, tokenize_text
 from halubox.trace.noncode import is_gibberish, is_prose
 from halubox.trace.stutter import stutter
 
-_WINDOW = 64_000
+_WINDOW = 24_000
 """Characters read at each end of a longer source. A model that loses its way stays lost to the end."""
 _LONG_STRING = 100
 
@@ -20,7 +20,7 @@ def degeneration(source: str, *, parses: bool) -> str | None:
     tokens = tokenize(_program_text(source))
     if not tokens:
         return "the source is empty"
-    if all(token.kind in ("comment", "newline") for token in tokens):
+    if all(token.kind in ("comment", "newline") for token in tokens) and not is_unclosed(tokens[-1]):
         return "the source has only comments"
     if is_prose(tokens, parses=parses):
         return "the source is prose, not code"
@@ -44,9 +44,11 @@ def _program_text(source: str) -> str:
 def _open_up_text(tokens: list[Token]) -> list[Token]:
     """Splits comments into words, and a string that runs on to the end. Other strings are data."""
     opened: list[Token] = []
-    for token in tokens:
+    for index, token in enumerate(tokens):
         runs_on = token is tokens[-1] and len(token.text) > _LONG_STRING and is_unclosed(token)
-        if token.kind == "comment" or runs_on:
+        # Triple quotes at the start of a line are a docstring, unless an expression is under way.
+        is_operand = token.text[0] in "\"'" and index > 1 and tokens[index - 2].text in ("(", "=", ",", "\\")
+        if (token.kind == "comment" and not is_operand) or runs_on:
             opened += tokenize_text(token.text)
         else:
             opened.append(token)

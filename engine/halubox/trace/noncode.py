@@ -1,13 +1,17 @@
 """Recognises prose and gibberish. Comments and the insides of strings count for nothing."""
 
 import re
+from collections import Counter
 from itertools import pairwise
+from math import log2
+from string import punctuation
 
 from halubox.trace.lexer import KEYWORDS, Token, is_unclosed, split_lines
 
 _PROSE_SHARE = 0.7
 _ODD_SHARE = 0.2
-_LEAST_ODDITIES = 5
+_LEAST_ODDITIES = 6
+_NOISE_BITS = 5.7
 _OPENER_OF = {")": "(", "]": "[", "}": "{"}
 _SENTENCE_ENDS = frozenset(".!?。！？")
 _PROSE_SYMBOLS = _SENTENCE_ENDS | frozenset(",:-—–…*/")
@@ -46,12 +50,12 @@ def _is_name(token: Token) -> bool:
 
 def _is_sentence(line: list[Token]) -> bool:
     """Code seldom puts two names side by side, and sentences do little else."""
-    if line[-1].text in (";", "{", "}"):
-        return False
     names = [token.text for token in line if _is_name(token)]
     symbols = [token.text for token in line if token.kind == "symbol"]
     neighbours = sum(_is_name(first) and _is_name(second) for first, second in pairwise(line))
-    if neighbours >= 2 and neighbours * 3 >= len(symbols):
+    if line[-1].text in (";", "{", "}"):
+        return neighbours >= 3 and len(symbols) <= 2
+    if neighbours >= 4 or (neighbours >= 2 and neighbours * 3 >= len(symbols)):
         return True
     if not names or line[0].text in KEYWORDS or "=" in symbols:
         return False
@@ -66,7 +70,8 @@ def _is_sentence(line: list[Token]) -> bool:
 
 def _is_phrase(line: list[Token]) -> bool:
     """As in "Sorry." or "Not possible", but not "System." or "Scanner"."""
-    return sum(token.kind == "word" for token in line) > 1 or line[0].text in ("Sorry", "Yes", "No", "Sure")
+    has_two_words = any(first.kind == second.kind == "word" for first, second in pairwise(line))
+    return has_two_words or line[0].text in ("Sorry", "Yes", "No", "Sure")
 
 
 def _is_code(line: list[Token]) -> bool:
@@ -92,7 +97,17 @@ def is_gibberish(tokens: list[Token]) -> bool:
         for first, second in pairwise(line)
     )
     has_no_words = size >= 8 and all(token.kind == "symbol" for token in code if token.kind != "newline")
-    return has_no_words or oddities >= max(_LEAST_ODDITIES, _ODD_SHARE * size)
+    if has_no_words or oddities >= max(_LEAST_ODDITIES, _ODD_SHARE * size):
+        return True
+    return oddities >= _ODD_SHARE / 4 * size and _is_noise("".join(token.text for token in tokens))
+
+
+def _is_noise(text: str) -> bool:
+    """Whether all keys of the keyboard are about equally likely. Code has under 5.5 bits a character."""
+    counts = Counter(text.encode("ascii", "ignore"))
+    total = counts.total()
+    bits = -sum(count / total * log2(count / total) for count in counts.values())
+    return bits > _NOISE_BITS and sum(counts[ord(mark)] for mark in punctuation) > total / 5
 
 
 def _stray_brackets(code: list[Token]) -> int:
