@@ -138,5 +138,10 @@ def test_a_cut_off_solution_does_not_swallow_the_test(box, source):
     assert run(box, source, f"// sums\n{EQUAL}").verdict in ("compile_error", "wrong_answer")
 
 
+def test_a_cut_off_solution_is_blamed_on_its_last_line(box):
+    error = run(box, "let a;\nconst add =", EQUAL).error
+    assert (error.message, error.line) == ("Unexpected end of input", 2)
+
+
 def test_unfinished_test_code_does_not_parse(box):
     assert run(box, RIGHT, "if (add(1, 2))").verdict == "compile_error"

@@ -68,6 +68,8 @@ def _find_fault(attempt: Attempt, program: Program) -> Fault | None:
         line = heading or places.thrower(program, event.message)
         return Fault("ThrownValue", event.message, line, mismatch=program.in_test(line))
     if event.family == "SyntaxError" and event.line is None and event.in_node and heading:
+        if program.in_test(heading) and _blames_separator(event, stderr):
+            return Fault(event.name, "Unexpected end of input", program.source_lines, basis="compiler")
         line = min(heading, program.text.count("\n") + 1)
         subcategory = table.classify(event.family, event.code, event.message)
         return Fault(event.name, event.message, line, subcategory, basis="compiler")
@@ -106,6 +108,11 @@ def _heading_line(stderr: str) -> int | None:
     if headings and headings[-1][0].endswith(("/main.cjs", "/main.mjs")):
         return int(headings[-1][1])
     return None
+
+
+def _blames_separator(error: _Event, stderr: str) -> bool:
+    """Whether the parser stopped at the `;` put before the test code, so that the solution is cut off."""
+    return error.message == "Unexpected token ';'" and bool(re.search(r"\n;.*\n\^\n", stderr))
 
 
 def _import_line(program: Program, message: str) -> int | None:
