@@ -175,11 +175,16 @@ class Compiler:
         self, tools: Tools, variant: str, names: tuple[str, ...], flags: tuple[str, ...]
     ) -> str:
         async def make() -> dict[str, bytes]:
-            header = {"leading.h": "".join(f"#include <{name}>\n" for name in names).encode()}
+            header = "".join(f"#include <{name}>\n" for name in names).encode()
+            with open(os.path.join(_SHIM_FOLDER, "instantiate.h"), "rb") as file:
+                instantiations = file.read()
             argv = (self._executable, "-c", *flags, "-x", "c++-header", "leading.h", "-o", "leading.h.gch")
-            outcome = await tools.run(Command(argv), files=header, collect=["leading.h.gch"])
+            for text in (header + instantiations, header):
+                outcome = await tools.run(Command(argv), files={"leading.h": text}, collect=["leading.h.gch"])
+                if outcome.exit_code == 0:
+                    return {"leading.h": header, **outcome.files}
             # Without a usable .gch beside it, the compiler simply reads the header.
-            return header | outcome.files if outcome.exit_code == 0 else header
+            return {"leading.h": header}
 
         return await tools.asset(_header_asset(variant, names), make)
 
