@@ -1,5 +1,11 @@
 import pytest
 
+from halubox import Sandbox
+
+
+def pytest_addoption(parser):
+    parser.addoption("--isolation", help="test containment in this mode only, and fail if it does not work")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_folder(request):
@@ -11,7 +17,5 @@ def cache_folder(request):
 
 @pytest.fixture(scope="session")
 def box(cache_folder):
-    from halubox import Sandbox
-
     with Sandbox(workers=2) as sandbox:
         yield sandbox

@@ -173,7 +173,7 @@ class Cache:
         except OSError as error:
             if not self.find_asset(key):
                 raise SandboxError(
-                    f"cannot write to the cache {self._root} ({error.strerror}): make room, or set HALUBOX_CACHE"
+                    f"cannot write to {self._root} ({error.strerror}): make room, or set HALUBOX_CACHE"
                 ) from None
         finally:
             _remove(draft)

@@ -65,7 +65,7 @@ class Cells:
         self._allowed = allowed
         self._policies: dict[tuple[tuple[str, ...], bool], Policy] = {}
         self._generation = cache.generation
-        self._plan: Plan
+        self.plan: Plan
         self._pool = Pool(workers, self._new_cell, scheduler)
         self._residents: dict[tuple[str, ...], Pool] = {}
         # Each resident tool is large and must warm up by itself, so there are never more than cores.
@@ -73,7 +73,7 @@ class Cells:
 
     @property
     def mode(self) -> str:
-        return self._plan.mode
+        return self.plan.mode
 
     @property
     def idle_workers(self) -> int:
@@ -85,7 +85,7 @@ class Cells:
         for mode in MODES if isolation == "auto" else [isolation]:
             cell = None
             try:
-                self._plan = Plan(mode, self._paths)
+                self.plan = Plan(mode, self._paths)
                 cell = self._new_cell()
                 await cell.ready()
             except BaseException as error:
@@ -97,11 +97,12 @@ class Cells:
                 reasons.append(f"{mode}: {error}; {REMEDIES[mode]}")
             else:
                 return self._pool.adopt(cell)
-        raise SandboxError(f"no isolation works here, and nothing runs without it. {'. '.join(reasons)}")
+        opening = "no isolation works here, and nothing runs without it. " if isolation == "auto" else ""
+        raise SandboxError(opening + ". ".join(reasons))
 
     def _new_cell(self) -> Cell:
         self._cache.mend()
-        return Cell(self._plan, self._scheduler.wait)
+        return Cell(self.plan, self._scheduler.wait)
 
     def policy(self, denied: tuple[str, ...], tracing: bool = False) -> "Policy":
         """Raises InputError if a name is no system call."""
@@ -118,7 +119,7 @@ class Cells:
         for name in POLICY_SOURCES:
             with open(f"{PACKAGE}/jail/{name}", "rb") as file:
                 sources.append(file.read())
-        arguments = (self._plan.landlock_abi, self._plan.counts_forks, allowed, denied)
+        arguments = (self.plan.landlock_abi, self.plan.counts_forks, allowed, denied)
         key = key_of(sources, os.uname().machine, arguments)
         if stored := self._cache.get(key):
             program, architecture, numbers = msgspec.msgpack.decode(stored)

@@ -16,11 +16,12 @@ from halubox.core.once import Once
 from halubox.core.scheduler import Scheduler
 from halubox.core.tools import JobTools, Workshop
 from halubox.core.trial import Trial, our_fault
-from halubox.errors import HaluboxError, InputError
+from halubox.errors import HaluboxError, InputError, SandboxError
 from halubox.jail.modes import MODES
 from halubox.limits import Limits
 from halubox.registry import Registry, find_language
 from halubox.results import Result, TestResult
+from halubox.runner import Command, Runner
 from halubox.validation import parse_job
 
 MOST_WORKERS = 1024
@@ -79,9 +80,30 @@ class Engine:
         self._shop.cells.close()
         self._shop.cache.close()
 
-    def tools(self, language: str) -> JobTools:
-        """For work outside any job."""
-        return JobTools(self._shop, self._shop.registry.runner(language), next(self._tickets), Limits())
+    @property
+    def guarantees(self) -> dict[str, str]:
+        return self._shop.cells.plan.guarantees()
+
+    async def probe(self) -> None:
+        """Run a trivial command, which takes the seccomp filter too."""
+        cells = self._shop.cells
+        outcome = (await cells.run(0, cells.batch(Command(("/bin/true",)), Limits(), [(b"", b"")])))[0]
+        if outcome.exit_code != 0:
+            raise SandboxError(f"/bin/true failed in a cell: {outcome}")
+
+    def _tools(self, language: str) -> tuple[Runner, JobTools]:
+        runner = self._shop.registry.runner(language)
+        return runner, JobTools(self._shop, runner, next(self._tickets), Limits())
+
+    async def version(self, language: str) -> str:
+        """The toolchain's own words."""
+        runner, tools = self._tools(language)
+        outcome = await tools.run(Command((runner.executable, *runner.version_flags)))
+        return (outcome.stdout or outcome.stderr).decode(errors="replace").strip().partition("\n")[0]
+
+    async def warm(self, language: str) -> None:
+        runner, tools = self._tools(language)
+        await runner.warm(tools)
 
     async def judge(self, job: Job) -> Result:
         """For a job that `parse_job` has passed. Raises InputError, and nothing else of ours."""

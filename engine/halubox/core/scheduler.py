@@ -19,7 +19,7 @@ class Event(Protocol):
     async def wait(self) -> None: ...
 
 
-Lane = Callable[[Callable[[], None]], Awaitable[None]]
+Lane = Callable[[Callable[[], object]], Awaitable[None]]
 """A coroutine function. Its argument starts one more copy of it."""
 
 

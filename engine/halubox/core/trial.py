@@ -56,7 +56,7 @@ class Trial:
     def _name(self, index: int) -> str:
         return self._job.tests[index].name or str(index + 1)
 
-    async def _lane(self, add_lane: Callable[[], None]) -> None:
+    async def _lane(self, add_lane: Callable[[], object]) -> None:
         while self._waiting and self._waiting[0] < self._end:
             indices = self._take_batch()
             try:
@@ -83,7 +83,7 @@ class Trial:
             chars += len(tests[indices[-1]].input or "")
         return indices
 
-    def _spread(self, add_lane: Callable[[], None]) -> None:
+    def _spread(self, add_lane: Callable[[], object]) -> None:
         if self._waiting and self._shop.cells.idle_workers > 1:
             self._lanes += 1
             add_lane()
@@ -100,7 +100,7 @@ class Trial:
             self._plain_build = build
         return build
 
-    async def _run_batch(self, indices: list[int], add_lane: Callable[[], None]) -> None:
+    async def _run_batch(self, indices: list[int], add_lane: Callable[[], object]) -> None:
         job, cells = self._job, self._shop.cells
         program = Program(job.source, job.tests[indices[0]].code)
         if program.test_code is not None:  # the next test has a build of its own, which need not wait

@@ -16,7 +16,8 @@ MODES = ("namespaces", "nsjail", "landlock")
 REMEDIES = {
     "namespaces": "it needs Linux 5.13 and either root with CAP_SYS_ADMIN or unprivileged user namespaces"
     " (sysctl user.max_user_namespaces, kernel.apparmor_restrict_unprivileged_userns)",
-    "nsjail": "it needs what namespaces needs, Python 3.12, and the nsjail extra",
+    "nsjail": "it needs what namespaces needs, Python 3.12, the nsjail extra and the libraries of its"
+    " nsjail program (apt-get install libnl-route-3-200)",
     "landlock": "it needs Linux 5.13 with landlock in the lsm= boot parameter",
 }
 
@@ -82,9 +83,35 @@ class Plan:
         self.counts_forks = landlocked or not own_count
         self.tree = Tree([*_own_paths(), *paths], landlocked=landlocked, other_user=self.as_root)
 
+    def guarantees(self) -> dict[str, str]:
+        """What is enforced on this host, and by what."""
+        processes = "forks counted by seccomp" if self.counts_forks else "RLIMIT_NPROC"
+        common = {
+            "limits": f"CPU, wall, memory and output watched; processes capped ({processes})",
+            "system calls": "seccomp allow-list; signals reach only the program's own processes",
+        }
+        if self.mode == "landlock":
+            return {
+                "user": "the caller's, with no capabilities",
+                "files": f"Landlock version {self.landlock_abi}: toolchains to read, one folder to write;"
+                " names and sizes of other files can be probed",
+                "network": "seccomp: no connection and no named Unix socket",
+                **common,
+                "disk": "watched, not capped: a fast writer overshoots before it is stopped",
+                "/dev/shm": "refused, so multiprocessing's locks and pools fail",
+            }
+        return {
+            "user": "an unused id for each cell" if self.as_root else "the caller's, in a user namespace",
+            "files": "a private read-only tree of toolchains",
+            "network": "an empty network namespace",
+            **common,
+            "disk": "capped: a private tmpfs",
+            "/dev/shm": "private, within the disk limit",
+        }
+
     def messages(self) -> "tuple[Start, Setup]":
         """For one new cell, which takes over the folder that they name."""
-        folder, command = "", []
+        folder, command = "", list[str]()
         if self.mode == "nsjail":
             from halubox.jail import nsjail
 

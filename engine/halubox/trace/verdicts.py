@@ -6,7 +6,7 @@ from halubox.limits import MIB, Limits
 from halubox.outcome import Outcome
 from halubox.results import Error, Hallucination, label
 from halubox.runner import Fault, Program
-from halubox.taxonomy import Subcategory, Verdict
+from halubox.taxonomy import Basis, Subcategory, Verdict
 
 MESSAGE_CHARS = 2000
 SIGNAL_LABELS: dict[str, Subcategory] = {
@@ -31,7 +31,7 @@ def error_of(fault: Fault, program: Program) -> Error:
 
 
 def of_compiler(fault: Fault, program: Program) -> Finding:
-    basis = "limit" if fault.basis == "limit" else "compiler"
+    basis: Basis = "limit" if fault.basis == "limit" else "compiler"
     return Finding("compile_error", error_of(fault, program), label(fault.subcategory, basis))
 
 

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+PYTEST = $(BIN)/python -m pytest -q -n 2
+
+.PHONY: demo test test-as-user lint
+
+demo: $(VENV)/.demo
+	@for program in sum.py overflow.cpp OffByOne.java invented.js missing.pl; do \
+	  printf '\n$$ sandbox run examples/%s --tests examples/sum.json\n' $$program; \
+	  $(BIN)/sandbox run examples/$$program --tests examples/sum.json; \
+	  [ $$? -le 1 ] || exit 3; \
+	done
+
+test: $(VENV)/.test
+	$(PYTEST)
+	@if [ "$$(id -u)" = 0 ]; then $(MAKE) --no-print-directory test-as-user; fi
+
+# Root only: containment as an ordinary user, and everything that differs without namespaces.
+test-as-user: $(VENV)/.test
+	$(BIN)/python tests/as_user.py $(PYTEST) tests/containment
+	$(BIN)/python tests/as_user.py --no-namespaces $(PYTEST) tests/test_cases.py tests/test_modes.py
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(VENV)/.demo: pyproject.toml scripts/setup.sh
+	scripts/setup.sh demo $(PYTHON) $(VENV) .
+	@touch $@
+
+$(VENV)/.test: pyproject.toml scripts/setup.sh
+	scripts/setup.sh test $(PYTHON) $(VENV) '.[all,dev]'
+	@touch $@ $(VENV)/.demo

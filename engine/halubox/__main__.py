@@ -1,0 +1,3 @@
+from halubox.cli import main
+
+main()

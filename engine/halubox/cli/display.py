@@ -1,0 +1,69 @@
+"""A result, for a person. Plain click, because importing rich would take longer than most runs."""
+
+from collections.abc import Iterator
+
+import click
+
+from halubox.results import Result, TestResult
+from halubox.taxonomy import MEANINGS
+
+ROWS = 12
+LINE_CHARS = 200
+COLOURS = {"passed": "green", "skipped": "bright_black", "sandbox_error": "yellow"}
+
+
+def printable(text: str, most: int = LINE_CHARS) -> str:
+    """One line in which a program's text cannot steer the terminal."""
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:most].expandtabs(4))
+    return shown + "..." if len(text) > most else shown
+
+
+def _verdict(verdict: str, width: int = 0) -> str:
+    return click.style(verdict.ljust(width), fg=COLOURS.get(verdict, "red"), bold=not width)
+
+
+def _chosen(tests: list[TestResult]) -> list[TestResult]:
+    """All of them, or the failures first if they do not fit."""
+    ranked = sorted(range(len(tests)), key=lambda index: tests[index].verdict in ("passed", "skipped"))
+    return [tests[index] for index in sorted(ranked[:ROWS])]
+
+
+def table(result: Result) -> Iterator[str]:
+    if all(test.verdict == "skipped" for test in result.tests):
+        return
+    tests = _chosen(result.tests)
+    names = [printable(test.name, 30) for test in tests]
+    name_width, verdict_width = max(4, *map(len, names)), max(7, *(len(test.verdict) for test in tests))
+    yield click.style(
+        f"{'test':{name_width}}  {'verdict':{verdict_width}}  {'cpu':>8}  {'memory':>10}", dim=True
+    )
+    for name, test in zip(names, tests, strict=True):
+        ran = test.exit_code is not None or test.signal is not None
+        usage = f"  {test.cpu_time * 1000:5.0f} ms  {test.memory:6.1f} MiB" if ran else ""
+        yield f"{name:{name_width}}  {_verdict(test.verdict, verdict_width)}{usage}"
+    if len(tests) < len(result.tests):
+        yield f"... and {len(result.tests) - len(tests)} more"
+    yield ""
+
+
+def summary(result: Result, path: str, source: str) -> Iterator[str]:
+    place = ", ".join(filter(None, (result.language, result.isolation)))
+    yield f"{_verdict(result.verdict)}: {result.passed} of {result.total} passed ({place})"
+    if not result.error:
+        return
+    failed = next((test for test in result.tests if test.error), None)
+    where = f"test {printable(failed.name, 30)}: " if failed and result.total > 1 else ""
+    name = "" if result.error.name in ("wrong_output", "SandboxError") else printable(result.error.name)
+    first, *rest = result.error.message.splitlines() or [""]
+    most = 2000 if result.verdict == "sandbox_error" else 2 * LINE_CHARS
+    yield f"  {where}{': '.join(filter(None, (name, printable(first, most))))}"
+    yield from (f"    {printable(line)}" for line in rest[:4])
+    lines = source.split("\n")
+    if result.error.line and result.error.line <= len(lines):
+        text = printable(lines[result.error.line - 1].strip())
+        yield f"  {printable(path)}:{result.error.line}: {click.style(text, bold=True)}"
+    if label := result.hallucination:
+        title = click.style(f"{label.category} / {label.subcategory}", fg="magenta")
+        yield f"  {title}: {MEANINGS[label.subcategory]}"
+    elif failed and failed.stderr and result.error.name == "exit_status":
+        yield from (f"  stderr: {printable(line)}" for line in failed.stderr.splitlines()[-3:])

@@ -1,0 +1,91 @@
+"""Flags that several commands share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+import msgspec
+
+from halubox.cases import Compare
+from halubox.config import load_config
+from halubox.errors import InputError
+from halubox.jail.modes import MODES
+from halubox.limits import Limits
+from halubox.validation import parse_compare, parse_limits
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_LIMIT_FLAGS = {
+    "time": ("--time", "SECONDS", "CPU time for one test."),
+    "wall": ("--wall", "SECONDS", "Wall time for one test.  [default: 3 x time + 1]"),
+    "memory": ("--memory", "MIB", "Resident memory; also like 1GiB."),
+    "stack": ("--stack", "MIB", "Stack size."),
+    "output": ("--max-output", "MIB", "Size of stdout, and of stderr."),
+    "disk": ("--disk", "MIB", "Size of the program's files."),
+    "processes": ("--processes", "N", "Processes and threads."),
+    "compile_time": ("--compile-time", "SECONDS", "CPU time for the build."),
+}
+
+
+def _stack(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def _limit_option(key: str, flag: str, metavar: str, text: str) -> Callable[[Any], Any]:
+    default = getattr(Limits(), key)
+    return click.option(
+        flag, key, metavar=metavar, help=f"{text}  [default: {default:g}]" if default else text
+    )
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."
+)
+config_option = click.option("--config", metavar="FILE", help="Toolchains, in TOML.")
+sandbox_options = _stack(
+    click.option("--isolation", type=click.Choice(["auto", *MODES]), default="auto", show_default=True),
+    click.option("--workers", type=int, metavar="N", help="Tests at once.  [default: one for each core]"),
+    config_option,
+)
+limit_options = _stack(
+    *(_limit_option(key, *details) for key, details in _LIMIT_FLAGS.items()),
+    click.option(
+        "--deny-syscall", "deny_syscalls", metavar="NAME", multiple=True, help="Block this call too."
+    ),
+)
+compare_options = _stack(
+    click.option("--compare", "rule", metavar="RULE", help="How output is matched.  [default: tokens]"),
+    click.option("--tolerance", type=float, help="For numbers with a point or an exponent."),
+    click.option("--ignore-case", is_flag=True, default=None, help="Match letters of either case."),
+)
+
+
+def sandbox_arguments(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """For `Sandbox`, from `sandbox_options`."""
+    runners = load_config(flags["config"]) if flags["config"] else None
+    return {"workers": flags["workers"], "isolation": flags["isolation"], "runners": runners}
+
+
+def limits_from(flags: Mapping[str, Any], base: Limits) -> Limits:
+    """Flags win over `base`, but calls that it denies stay denied."""
+    for key, (flag, _, _) in _LIMIT_FLAGS.items():
+        try:
+            base = base if flags[key] is None else parse_limits({key: flags[key]}, base)
+        except InputError as error:
+            raise InputError(str(error).replace(f"limits.{key}", flag, 1)) from None
+    denied = [name for names in flags["deny_syscalls"] for name in names.split(",")]
+    return parse_limits({"deny_syscalls": [*base.deny_syscalls, *denied]}, base)
+
+
+def compare_from(flags: Mapping[str, Any], base: Compare) -> Compare:
+    given = {key: flags[key] for key in Compare.__struct_fields__ if flags[key] is not None}
+    return parse_compare(msgspec.structs.asdict(base) | given)
+
+
+def print_json(document: object) -> None:
+    click.echo(msgspec.json.encode(document))

@@ -1,0 +1,116 @@
+"""`sandbox run`"""
+
+import sys
+from typing import Any
+
+import click
+import msgspec
+
+from halubox.cases import Job, Test
+from halubox.cli import display, options, status
+from halubox.core.engine import Engine, Settings
+from halubox.core.scheduler import Inline
+from halubox.errors import InputError, SandboxError
+from halubox.registry import find_language, language_of, runner_classes
+from halubox.results import Error, Result
+from halubox.testfile import Suite, file_name, load_tests, read_text
+from halubox.validation import MAX_JOB_TEXT, MAX_SOURCE, parse_job
+
+MOST_TESTS_INLINE = 8
+"""Up to here, a second worker would rarely win back the time that an event loop takes to load."""
+
+
+def _language(path: str, given: str | None) -> str:
+    if given is not None:
+        return find_language(given)
+    if language := language_of(path):
+        return language
+    raise InputError(
+        f"{file_name(path)}: its name does not tell the language; add --language {'|'.join(runner_classes())}"
+    )
+
+
+def _own_stdin() -> Suite:
+    if sys.stdin is None:
+        return Suite([Test(input="")])
+    if sys.stdin.isatty():
+        click.echo("No --tests, so type the program's input, and end it with Ctrl-D.", err=True)
+    try:
+        return Suite([Test(input=sys.stdin.buffer.read(MAX_JOB_TEXT + 1).decode())])
+    except UnicodeDecodeError as error:
+        raise InputError(f"stdin: byte {error.start} is not valid UTF-8; give the program text") from None
+
+
+def _judge(job: Job, arguments: dict[str, Any]) -> Result:
+    if len(job.tests) > MOST_TESTS_INLINE or arguments["workers"] not in (None, 1):
+        from halubox.sandbox import Sandbox
+
+        with Sandbox(**arguments) as box:
+            fields = msgspec.structs.asdict(job)
+            del fields["id"]
+            return box.run(**fields)
+    engine = Engine(Settings(**arguments | {"workers": 1}), Inline())
+    Inline.run(engine.start())
+    try:
+        return Inline.run(engine.judge(job))
+    finally:
+        engine.close()
+
+
+@click.command("run")
+@click.argument("file")
+@click.option(
+    "--tests", "-t", metavar="FILE", help="Without it, the program runs once on this command's stdin."
+)
+@click.option("--language", "-l", metavar="NAME", help="By default, the file's extension decides.")
+@click.option("--fail-fast", is_flag=True, help="Skip the tests after the first failure.")
+@click.option(
+    "--diagnose/--no-diagnose", default=True, help="Run a failure again to find its cause.  [default: on]"
+)
+@options.json_option
+@options.limit_options
+@options.compare_options
+@options.sandbox_options
+def command(file: str, tests: str | None, language: str | None, as_json: bool, **flags: Any) -> int:
+    """Judge a program against tests, and say why it failed."""
+    source = read_text(file, "source", MAX_SOURCE)
+    language, arguments = _language(file, language), options.sandbox_arguments(flags)
+    suite = _own_stdin() if tests is None else load_tests(tests)
+    job = parse_job(
+        {
+            "language": language,
+            "source": source,
+            "tests": suite.tests,
+            "limits": options.limits_from(flags, suite.limits),
+            "compare": options.compare_from(flags, suite.compare),
+            "diagnose": flags["diagnose"],
+            "fail_fast": flags["fail_fast"],
+        }
+    )
+    if tests and suite.limits.deny_syscalls:
+        from halubox.jail.bpf import check_names
+
+        check_names(suite.limits.deny_syscalls, f"{file_name(tests)}: limits.deny_syscalls")
+    try:
+        result = _judge(job, arguments)
+    except SandboxError as error:
+        refusal = Error("SandboxError", str(error))
+        result = Result(language=language, verdict="sandbox_error", total=len(job.tests), error=refusal)
+    if as_json:
+        options.print_json(result)
+    elif tests is None:
+        _show_output(result, file, job.source)
+    else:
+        click.echo("\n".join([*display.table(result), *display.summary(result, file, job.source)]))
+    return status.of_verdict(result.verdict)
+
+
+def _show_output(result: Result, file: str, source: str) -> None:
+    for test in result.tests:
+        for text, stream in ((test.stdout, sys.stdout), (test.stderr, sys.stderr)):
+            if stream.isatty():
+                text = "\n".join(display.printable(line, len(line)) for line in text.split("\n"))
+            stream.write(text)
+            stream.flush()
+    if result.verdict != "passed":
+        click.echo("\n".join(display.summary(result, file, source)), err=True)

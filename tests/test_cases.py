@@ -1,0 +1,28 @@
+"""The model-labelled cases in ../shared/cases."""
+
+import pytest
+
+from shared_data import shared_rows
+
+
+def needs_shared_memory(row, box):
+    return box.isolation == "landlock" and "multiprocessing" in row["job"]["source"]
+
+
+@pytest.mark.parametrize("language", ["python", "cpp", "java", "js", "perl"])
+@pytest.mark.parametrize("name", ["labels", "grader-bugs"])
+def test_rows_get_their_verdict_and_label(box, name, language):
+    rows = [
+        row
+        for row in shared_rows(f"cases/{name}.jsonl")
+        if row["job"]["language"] == language
+        and not needs_shared_memory(row, box)
+        and not any("call" in test for test in row["job"]["tests"])
+    ]
+    assert rows
+    wrong = []
+    for row, result in zip(rows, box.run_many(row["job"] for row in rows), strict=True):
+        label = result.hallucination and result.hallucination.subcategory
+        if result.verdict not in row["verdicts"] or label != row.get("subcategory", label):
+            wrong.append((result.id, result.verdict, label, result.error))
+    assert not wrong

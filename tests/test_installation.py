@@ -1,0 +1,53 @@
+"""Installed outside the checkout, and extended from outside."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from command_line import CHECKOUT, sandbox
+
+SUM = '#include <cstdio>\nint main() { int a, b; scanf("%d %d", &a, &b); printf("%d\\n", a + b); }\n'
+
+
+def pip(*arguments):
+    subprocess.run([sys.executable, "-m", "pip", "--quiet", *map(str, arguments)], check=True)
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_copy_runs(tmp_path, origin):
+    if origin == "wheel":
+        pip("wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
+        requirement = next(tmp_path.glob("halubox-*.whl"))
+    elif (CHECKOUT / ".git").exists():
+        requirement = f"git+{CHECKOUT.as_uri()}"
+    else:
+        pytest.skip("not a git checkout")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    pip("--python", tmp_path / "venv/bin/python", "install", "--no-compile", requirement)
+    (tmp_path / "file.cpp").write_text(SUM)
+    (tmp_path / "t.json").write_text('[{"input": "1 2", "output": "3"}]')
+    command = [tmp_path / "venv/bin/sandbox", "run", "file.cpp", "--tests", "t.json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    for name in ("sum.py", "invented.js", "missing.pl"):  # their shims are in the wheel too
+        command[2:] = [CHECKOUT / "examples" / name, "--tests", CHECKOUT / "examples/sum.json"]
+        assert subprocess.run(command, capture_output=True).returncode == (name != "sum.py")
+
+
+def test_a_sixth_language_needs_no_change_to_the_engine(tmp_path):
+    pip("install", "--no-deps", "--target", tmp_path / "site", CHECKOUT / "examples/halubox-tcl")
+    (tmp_path / "a.tcl").write_text("set n [gets stdin]\nputs [expr {12 / $n}]\n")
+    (tmp_path / "t.json").write_text('[{"input": "4", "output": "3"}, {"input": "0", "output": "0"}]')
+    done = sandbox(
+        "run", "a.tcl", "--tests", "t.json", "--json", cwd=tmp_path, PYTHONPATH=str(tmp_path / "site")
+    )
+    result = json.loads(done.stdout)
+    assert (result["language"], result["passed"], result["error"]["line"]) == ("tcl", 1, 2)
+    assert result["hallucination"]["subcategory"] == "data_compliance"
+
+
+def test_the_docs_show_that_language():
+    plugin = (CHECKOUT / "examples/halubox-tcl/halubox_tcl.py").read_text()
+    assert plugin in (CHECKOUT / "docs/runners.md").read_text()
