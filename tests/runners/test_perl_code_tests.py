@@ -107,5 +107,10 @@ def test_where_the_error_arose(box, source, code, expected):
     assert outcome(run(box, source, code)) == expected
 
 
+def test_an_early_exit_is_shown_with_its_line(box):
+    result = run(box, "sub half {\n    print 4;\n    exit;\n}", DIE)
+    assert (result.verdict, result.error.name, result.error.line) == ("runtime_error", "early_exit", 3)
+
+
 def test_a_failed_assertion_shows_both_values(box):
     assert "got: '2' expected: '4'" in run(box, WRONG, TEST_MORE).error.message

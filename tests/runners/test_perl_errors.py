@@ -21,7 +21,7 @@ AT_RUN_TIME = {
         "use v5.36; sub f($x) { } f();",
         "use warnings FATAL => 'all'; my $x = 'a'; print $x + 1;",
         "use warnings FATAL => 'all'; my $x; print $x + 1;",
-        "use List::Util 'first'; &first(1, 2);",
+        "use List::Util 'first'; &first([], 2);",
         "use POSIX; POSIX::floor(1, 2);",
         "use JSON::PP; decode_json('{');",
         "use Time::Local; timegm(0, 0, 0, 1, 12, 2000);",
@@ -84,7 +84,7 @@ AT_COMPILE_TIME = {
         "use List::Util 99;",
     ],
     "data_compliance": ["my $r = []; push $r, 1;", "print substr('a');", "sub f($) { } f(1, 2);"],
-    None: ["print(;", "if (1) print 1;", "my $s = 'open;", "BEGIN { die 'no' }", "1 = 2;"],
+    None: ["print(;", "if (1) print 1;", "my $s = 'open;", "BEGIN { die 'no' }", "1 = 2;", "my use strict;"],
 }
 
 

@@ -29,40 +29,45 @@ class Event(msgspec.Struct, frozen=True):
 
 def explain(attempt: Attempt) -> Fault | None:
     program, outcome = attempt.program, attempt.outcome
-    last = _last_events(attempt)
-    if "compile" in last and outcome.exit_code != 0:
-        return _compile_error(last["compile"], attempt)
-    if "die" in last:
-        return _death(last["die"], program)
+    events = _first_events(attempt)
+    if "compile" in events and outcome.exit_code != 0:
+        return _compile_error(events["compile"], attempt)
+    if "die" in events:
+        return _death(events["die"], program)
     # Perl writes this straight to stderr and leaves with status 1, past every handler.
-    if outcome.exit_code == 1 and "exit" not in last and (found := _OUT_OF_MEMORY.search(outcome.stderr)):
+    if outcome.exit_code == 1 and "exit" not in events and (found := _OUT_OF_MEMORY.search(outcome.stderr)):
         message = found[0].decode(errors="replace")
         return Fault("Out of memory", message, subcategory="physical_constraint", out_of_memory=True)
     if outcome.signal is not None:
         return None
-    if "aside" in last:
-        return _death(last["aside"], program)
-    if "assertion" in last:
+    if "aside" in events:
+        return _death(events["aside"], program)
+    if "assertion" in events:
         return Fault("Failed test", _failed_test(outcome.stderr), mismatch=True)
     if program.test_code is not None and (obstacle := obstacle_to_proof(program)):
         return Fault("Test code disabled", obstacle)
-    if "exit" in last and outcome.exit_code != 0:
-        line = last["exit"].line or None
+    if "exit" in events and outcome.exit_code != 0:
+        line = events["exit"].line or None
         return Fault("exit", f"exited with status {outcome.exit_code}", line, mismatch=program.in_test(line))
+    if "exit" in events and program.test_code is not None and not program.in_test(events["exit"].line):
+        return Fault("early_exit", "exited before the test had run to its end", events["exit"].line or None)
     if outcome.exit_code != 0 and re.search(r"\bEND\s*\{[^}]*\$\?\s*=[^=]", program.test_code or ""):
         return Fault("exit", f"the test code set the status to {outcome.exit_code}", mismatch=True)
     return None
 
 
-def _last_events(attempt: Attempt) -> dict[str, Event]:
-    last = {}
-    for raw in attempt.events:
+def _first_events(attempt: Attempt) -> dict[str, Event]:
+    """By kind. Later ones come from handlers and END blocks, once the program's fate is sealed."""
+    events = {}
+    for raw in reversed(attempt.events):
         try:
             event = msgspec.convert(raw, Event)
         except msgspec.ValidationError:
             continue
-        last[event.kind] = msgspec.structs.replace(event, message=event.message[:_MESSAGE_LENGTH])
-    return last
+        events[event.kind] = msgspec.structs.replace(
+            event, message=event.message[:_MESSAGE_LENGTH], type=event.type[:200], script=event.script[:4096]
+        )
+    return events
 
 
 def _split(event: Event) -> tuple[str, int | None]:

@@ -34,11 +34,13 @@ class PerlRunner(Runner):
         return ["/etc/perl", *(os.path.join(prefix, folder) for folder in folders)]
 
     async def build(self, program: Program, tools: Tools) -> Build:
-        from halubox_perl._script import can_start_warm, preloads, prepare
+        from halubox_perl._script import can_start_warm, names_another_interpreter, preloads, prepare
 
         if not self._trusted:
             await self._check_toolchain(tools)
         script, options = prepare(program)
+        if program.test_code is None and names_another_interpreter(script):
+            return Build({_SCRIPT: script.encode()})
         notes = {"options": ",".join(options)}
         # Other flags, such as -T, -C and -n, would act on the launcher too.
         if can_start_warm(script) and all(f == "-w" or f.startswith(("-M", "-m", "-I")) for f in self._flags):
@@ -47,6 +49,8 @@ class PerlRunner(Runner):
 
     def command(self, build: Build, limits: Limits) -> Command:
         script = f"{JOB}/{_SCRIPT}"
+        if not build.notes:
+            return Command((self.executable, script))
         argv = (*self._perl("Shim", build.notes["options"]), script)
         if "preloads" not in build.notes:
             return Command(argv, _ENVIRONMENT)

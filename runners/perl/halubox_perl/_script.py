@@ -22,7 +22,8 @@ _PLAIN_SHEBANG = re.compile(r"#!\S*(?:\s+|/)perl[\d.]*(?:\s+-[wWXlnpa]+)*\s*")
 # The first set that a program is sure to load is loaded before the fork. None of these modules
 # keeps anything about the process, such as its id or handles; Test::Builder, for one, does.
 _PRELOADS = (("Data::Compare",), ("strict", "warnings"))
-_USE = re.compile(r"^[ \t]*use[ \t]+([\w:]+)[^;\n{]*;", re.M)
+_USE = r"[ \t]*use[ \t]+([\w:]+)[^;\n{#]*;"
+_LINE_OF_USES = re.compile(rf"^(?:{_USE})+", re.M)
 _COULD_NOTICE_PRELOAD = re.compile(r"::|\b(?:BEGIN|package|INC|lib)\b|__END__|__DATA__|<<\S|^=", re.M)
 
 
@@ -63,16 +64,22 @@ def can_start_warm(source: str) -> bool:
     return "#!" not in first_line or bool(_PLAIN_SHEBANG.fullmatch(first_line))
 
 
+def names_another_interpreter(source: str) -> bool:
+    """Perl hands such a script over, together with all of its own switches."""
+    return source.startswith("#!") and "perl" not in source.partition("\n")[0]
+
+
 def preloads(script: str) -> tuple[str, ...]:
     """Modules that the script loads before anything that could tell if they had been there already."""
-    loaded = set()
+    loaded: set[str] = set()
     position = 0
-    for use in _USE.finditer(script):
-        if use[1] == "lib" or _COULD_NOTICE_PRELOAD.search(script, position, use.start()):
+    for line in _LINE_OF_USES.finditer(script):
+        modules = re.findall(_USE, line[0])
+        if "lib" in modules or _COULD_NOTICE_PRELOAD.search(script, position, line.start()):
             break
-        loaded.add(use[1])
-        position = use.end()
-    return next((modules for modules in _PRELOADS if loaded.issuperset(modules)), ())
+        loaded.update(modules)
+        position = line.end()
+    return next(filter(loaded.issuperset, _PRELOADS), ())
 
 
 def _end_of_code(text: str) -> int:

@@ -21,19 +21,21 @@ _TABLE: dict[Subcategory, dict[str, str]] = {
         r"|Base class package \S+ is empty",
         "Not exported": r"Can't continue after import errors|\S+ is not exported by"
         r"|Can't export symbol|Unknown PerlIO layer",
-        "Unknown feature": r"Feature (?:bundle )?\S+ is not supported|Unknown (?:warnings category|'strict' tag)"
+        "Unknown feature": r"Feature (?:bundle )?\S+ is not supported"
+        r"|Unknown (?:warnings category|'strict' tag)"
         r"|Can not enable experimental feature|Can not enable unknown feature",
-        "Version not available": r"Perl v\S+ required|\S+ version \S+ required--|\S+ does not define \$\S+VERSION",
+        "Version not available": r"Perl v\S+ required|\S+ version \S+ required--"
+        r"|\S+ does not define \$\S+VERSION",
     },
     "identity": {
         "Global symbol": r"Global symbol \S+ requires explicit package name|Variable \S+ is not imported",
         "Undefined subroutine": r"Undefined (?:subroutine|sort subroutine|format|top format)"
-        r"|Not a subroutine reference|Goto undefined subroutine|Unable to create sub named"
+        r"|Goto undefined subroutine|Unable to create sub named"
         r"|\S+ is not a valid \S+ macro|Unimplemented: POSIX::|'\w+' is not defined in builtin",
         "No such method": r"Can't locate (?:object method|package)",
         "Bareword not allowed": r"Bareword \S+ not allowed",
         "No such label": r"Can't find label|Label not found for",
-        "No such class": r"No such class",
+        "No such class": r"No such class (?!(?:use|sub|my|if|unless|for|foreach|while|return|print|die)\b)",
     },
     "structure_access": {
         "Non-creatable element": r"Modification of non-creatable (?:array|hash) value",
@@ -54,7 +56,8 @@ _TABLE: dict[Subcategory, dict[str, str]] = {
         r"|Attempt to bless into a reference",
         "Undefined value": r"Can't use an undefined value as|Use of uninitialized value",
         "Bad invocant": r"Can't call method \S+ (?:on|without)",
-        "Wrong argument type": r"Type of arg(?:ument)? .*? must be|Experimental \w+ on scalar is now forbidden"
+        "Wrong argument type": r"Type of arg(?:ument)? .*? must be"
+        r"|Experimental \w+ on scalar is now forbidden"
         r"|\w+ argument is not an? (?:HASH|ARRAY)|Can't use 'defined\([@%]|Bad arg length",
         "Wrong argument count": r"(?:Too many|Too few|Not enough) arguments for"
         r"|Odd (?:name/value argument|number of (?:elements|arguments))|Usage: \w+::\w+\(",

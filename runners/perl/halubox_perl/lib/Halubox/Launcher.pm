@@ -27,6 +27,7 @@ sub import {
     %syscall = map { /(\w+)=(\d+)/ ? ($1, 0 + $2) : () } split ' ', $ENV{HALUBOX_SYSCALLS};
     delete @ENV{qw(HALUBOX_SYSCALLS HALUBOX_LAUNCHER LD_BIND_NOW)};
     syscall($syscall{prctl}, $PR_SET_DUMPABLE, 0, 0, 0, 0) == 0 or die "prctl: $!\n";
+    $SIG{$_} = undef for qw(PIPE XFSZ);    # the supervisor ignores these, and that survives exec
     open $control, '+<&=', $CONTROL or die "no control socket: $!\n";
 
     my $script = $0;
