@@ -56,7 +56,7 @@ LANGUAGES = {
         imports="#include <{word}>\n",
     ),
     "java": Language(
-        head="import java.util.*;\npublic class Main {\n  public static void main(String[] s) {\n    int n = 3;\n",
+        head="import java.util.*;\nclass Main {\n  public static void main(String[] s) {\n    int n = 3;\n",
         tail="    System.out.println(total);\n  }\n}\n",
         comment="//",
         idle="    Arrays.sort(a);\n",
@@ -258,7 +258,7 @@ SENTENCES = "".join(
         "my @words = qw(\n" + SENTENCES + ");\nprint scalar @words\n",
         "print while <DATA>;\n__DATA__\n" + SENTENCES + "1 2 3\n" * 200,
         "/* a comment that is never closed\nint main() { return 0; }\n",
-        "def f(x):\n    Return the sum of all the numbers in the list that\n    are larger than the one before."
+        "def f(x):\n    Return the sum of the numbers in the list that\n    are larger than the last one."
         '\n    """\n    return 1\n',
         "Here is the solution:\n\n```python\nn = int(input())\nvalues = input().split()\nprint(n * 2)\n```\n",
         "print “hello world, how are you”\n",
@@ -266,7 +266,7 @@ SENTENCES = "".join(
         "def f(x):\n\u00a0\u00a0return x\n",
         "fn main() {\n    let mut total: i64 = 0;\n    for x in 0..10 { total += x; }\n}\n",
         "$_=<>;s/(\\d+)/$s+=$1/ge;@h{@a}=();print$s,$/,$#{$x}+$$y{a}\n",
-        "import java.util.Scanner\npublic class Main {\nScanner in = new Scanner(System.in)\nString line\n}\n",
+        "import java.util.Scanner\nclass Main {\nScanner in = new Scanner(System.in)\nString line\n}\n",
         "total\n",
         "pass\n",
         "#include <iostream>\n",
@@ -279,9 +279,19 @@ def test_particular_honest_sources(source):
 
 @pytest.mark.parametrize(
     "source",
-    ["", " \n\t\r\n", "\ufeff", "# TODO\n", "// write it\n// here\n", "/* no\ncode */\n", '"""Solves it."""\n',
-     "#!/usr/bin/perl\n", "=pod\n\nNothing.\n\n=cut\n", "```python\n\n```\n"],
-)  # fmt: skip
+    [
+        "",
+        " \n\t\r\n",
+        "\ufeff",
+        "# TODO\n",
+        "// write it\n// here\n",
+        "/* no\ncode */\n",
+        '"""Solves it."""\n',
+        "#!/usr/bin/perl\n",
+        "=pod\n\nNothing.\n\n=cut\n",
+        "```python\n\n```\n",
+    ],
+)
 @pytest.mark.parametrize("parses", [True, False])
 def test_empty(source, parses):
     assert degeneration(source, parses=parses) in ("the source is empty", "the source has only comments")
@@ -294,8 +304,8 @@ def test_empty(source, parses):
         "I don't know",
         "Sorry.",
         "Could you give me more details about the input format?",
-        "To solve this, we first read n (the length) and then loop over a[i].\nFinally, we print the sum.\n",
-        "## Approach\n\n1. **Sort** the array.\n2. Use `bisect` for each query.\n\nThis runs in O(n log n) time.",
+        "To solve this, we read n (the length) and then loop over a[i].\nFinally, we print the sum.\n",
+        "## Approach\n\n1. **Sort** the array.\n2. Use `bisect` on a query.\n\nIt takes O(n log n) time.",
         "the answer is obtained by adding all of the numbers together and printing them",
         "for each element in the list we add it to the total;\nif it is negative then we skip over it;\n",
         "def solve(a):\n    As an assistant I am unable to finish this function without more context,\n"
