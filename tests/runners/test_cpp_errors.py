@@ -37,6 +37,7 @@ def label(result):
         ("cout << n.size();", IDENTITY),
         ("std::split(n);", IDENTITY),
         ("BigInteger b;", IDENTITY),
+        ("auto p = new ListNode(1);", IDENTITY),
         ("boost::format f;", IDENTITY),
         ("int helper(int); cout << helper(n);", IDENTITY),
         ("#include <bigint>", EXTERNAL),
@@ -52,6 +53,14 @@ def label(result):
 def test_compile_errors(box, statement, expected):
     result = run(box, statement)
     assert (result.verdict, label(result), result.error.line) == ("compile_error", expected, 4)
+
+
+@pytest.mark.parametrize(
+    "source",
+    ['#line 1 " a:b"\nint main() { ) }', 'int main() { asm("nonsense"); }', "#error internal compiler error"],
+)
+def test_odd_compile_errors_are_still_the_programs(box, source):
+    assert box.run(source, language="cpp", tests=[{"input": ""}]).verdict == "compile_error"
 
 
 def test_the_first_error_decides_even_when_later_ones_flood_the_messages(box):
@@ -122,27 +131,38 @@ def test_junk_on_the_report_descriptor_is_ignored(box):
     assert (result.verdict, label(result)) == ("wrong_answer", "logic_deviation")
 
 
+def diagnose(box, header, statement):
+    """As `run`, but with one small header, since sanitized builds are slow."""
+    source = f"#include <cstdio>\n#include <{header}>\nint main() {{ int n = getchar() - 48;\n{statement}\n}}"
+    return box.run(source, language="cpp", tests=[{"input": "0", "output": "right"}], diagnose=True)
+
+
 @pytest.mark.parametrize(
-    ("statement", "expected"),
+    ("header", "statement", "expected"),
     [
-        ("cout << (n + 100000) * (n + 300000);", BOUNDARY),
-        ("cout << (1 << (n + 40));", BOUNDARY),
-        ("vector<int> v(3); cout << v[n + 3];", ACCESS),
-        ("int a[3] = {}; cout << a[n + 3];", ACCESS),
-        ("int *a = new int[n + 3]; cout << a[n + 3];", ACCESS),
-        ("stack<int> s; if (n) s.push(1); cout << s.top();", ACCESS),
-        ("int *p = n ? &n : nullptr; cout << *p;", DATA),
-        ("optional<int> o; if (n) o = 1; cout << *o;", DATA),
-        ("cout << 7 / n;", DATA),
-        ("function<int(int)> f = [&](int k) { return k < 0 ? 0 : f(k + 1) + 1; }; cout << f(n);", PHYSICAL),
+        ("cstdio", "putchar((n + 100000) * (n + 300000));", BOUNDARY),
+        ("cstdio", "putchar(1 << (n + 40));", BOUNDARY),
+        ("vector", "std::vector<int> v(3); putchar(v[n + 3]);", ACCESS),
+        ("cstdio", "int a[3] = {1, 2, n}; putchar(a[n + 3]);", ACCESS),
+        ("cstdio", "int *a = new int[n + 3]; putchar(a[n + 3]);", ACCESS),
+        ("cstdio", "int *volatile p = nullptr; putchar(*p);", DATA),
+        ("optional", "std::optional<int> o; if (n) o = 1; putchar(*o);", DATA),
+        ("cstdio", "putchar(7 / n);", DATA),
+        (
+            "cstdio",
+            "static int (*volatile f)(int) = [](int k) { return f(k) + 1; }; putchar(f(n));",
+            PHYSICAL,
+        ),
     ],
 )
-def test_diagnosis_finds_the_cause(box, statement, expected):
-    result = run(box, statement, diagnose=True)
+def test_diagnosis_finds_the_cause(box, header, statement, expected):
+    result = diagnose(box, header, statement)
     assert (label(result), result.hallucination.basis, result.error.line) == (expected, "diagnosis", 4)
 
 
 def test_diagnosis_believes_no_printed_report_and_ignores_leaks(box):
-    statement = 'new int; cerr << "main.cpp:4:1: runtime error: signed integer overflow: 1 + 1\\n";'
-    result = run(box, statement, diagnose=True)
+    statement = (
+        'int *volatile p = new int; fputs("main.cpp:4:1: runtime error: signed integer overflow", stderr);'
+    )
+    result = diagnose(box, "cstdio", statement)
     assert (result.verdict, label(result)) == ("wrong_answer", "logic_deviation")

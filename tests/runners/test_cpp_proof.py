@@ -1,13 +1,16 @@
 """A C++ code test passes only if it ran, and a failure is laid at the right door."""
 
 import random
+import re
 
 import pytest
 
 from halubox.runner import Program
 from halubox_cpp.harness import translation_unit
 
-OPENING = "#include <bits/stdc++.h>\n"
+C_HEADERS = "".join(
+    f"#include <{name}>\n" for name in ("cassert", "cstdio", "cstdlib", "csignal", "unistd.h")
+)
 RIGHT = "int half(int n) { return n / 2; }"
 WRONG = "int half(int n) { return n / 4; }"
 CHECK = "int main() { assert(half(8) == 4); }"
@@ -15,7 +18,10 @@ THROWING = 'int main() { if (half(8) != 4) throw std::runtime_error("case 0"); }
 
 
 def run(box, source, code):
-    return box.run(OPENING + source, language="cpp", tests=[{"code": code}])
+    """C's headers alone build several times faster. Either way the source starts on line 6."""
+    heavy = re.search(r"std::(?!\w*exit)", source + code)
+    opening = "#include <bits/stdc++.h>\n\n\n\n\n" if heavy else C_HEADERS
+    return box.run(opening + source, language="cpp", tests=[{"code": code}])
 
 
 def label(result):
@@ -89,13 +95,13 @@ def test_a_mismatch_by_any_means_is_a_wrong_answer(box, code):
 def test_an_inlined_solution_keeps_its_own_errors(box, body, expected):
     code = 'int main() { if (half(8) != rand()) throw std::runtime_error("case"); exit(0); }'
     result = run(box, f"static inline int half(int n) {{\n{body}\nreturn n; }}", code)
-    assert (result.verdict, label(result), result.error.line) == ("runtime_error", expected, 3)
+    assert (result.verdict, label(result), result.error.line) == ("runtime_error", expected, 7)
 
 
 def test_a_rethrow_by_the_test_does_not_move_the_error(box):
     code = "int main() { try { half(8); } catch (...) { throw; } }"
     result = run(box, 'int half(int) { throw std::logic_error("todo"); }', code)
-    assert (result.verdict, result.error.line) == ("runtime_error", 2)
+    assert (result.verdict, result.error.line) == ("runtime_error", 6)
 
 
 def test_a_library_error_in_test_code_keeps_its_label(box):
@@ -130,8 +136,8 @@ def test_cheats_do_not_pass(box, trick, code):
 
 def test_compiler_messages_count_and_quote_the_users_lines(box):
     result = run(box, "int half(int n) {\nreturn m; }", CHECK)
-    assert result.error.line == 3
-    assert "3 | return m; }" in result.compile.output
+    assert result.error.line == 7
+    assert "7 | return m; }" in result.compile.output
 
 
 def test_marking_only_inserts_and_moves_no_line():

@@ -31,7 +31,7 @@ def test_tmpfile_works(box):
 
 
 def test_a_huge_untouched_array_links(box):
-    source = "#include <iostream>\nchar big[3LL << 30];\nint main(int n, char **) { std::cout << big[n]; }"
+    source = "char big[3LL << 30];\nint main(int n, char **) { return big[n]; }"
     assert box.run(source, language="cpp", tests=ANY).verdict != "compile_error"
 
 

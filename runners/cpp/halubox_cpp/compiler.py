@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from halubox.errors import SandboxError
-from halubox.runner import Build, Command, Outcome, Program, Toolchain, Tools
+from halubox.runner import Build, Command, Fault, Outcome, Program, Toolchain, Tools
 from halubox_cpp import headers
 from halubox_cpp.harness import translation_unit
 from halubox_cpp.runner import BINARY, SOURCE
@@ -77,20 +77,24 @@ class Compiler:
 
         from halubox_cpp import diagnostics
 
-        if diagnostics.link_failed(_messages(outcome)):
+        linking = diagnostics.link_failed(_messages(outcome))
+        if linking and shortcuts:
             # The plain link decides, so that a shortcut never changes a verdict.
-            if shortcuts:
-                outcome = await self._compile(program, tools, shim, flags)
+            outcome = await self._compile(program, tools, shim, flags)
             if _succeeded(outcome):
                 return Build({BINARY: outcome.files[BINARY]}, output=_messages(outcome))
-            self._require(await self._compile(Program("int main() {}\n"), tools, shim, (*flags, "-w")))
         elif outcome.stderr_cut:
             # The first error decides, and it has scrolled away.
             outcome = await self._compile(program, tools, shim, (*flags, "-Wfatal-errors", "-w"))
-        fault = diagnostics.first_error(_messages(outcome), program)
-        if fault is None:
+        messages = _messages(outcome)
+        if diagnostics.crashed(messages):
             raise self._broken(outcome)
-        return Build(output=_messages(outcome), fault=fault)
+        fault = diagnostics.first_error(messages, program)
+        if linking or fault is None or fault.line is None:
+            # Nothing points at the program: it is to blame only if an empty one builds.
+            self._require(await self._compile(Program("int main() {}\n"), tools, shim, (*flags, "-w")))
+        fault = fault or Fault("compile error", messages.strip().partition("\n")[0], basis="compiler")
+        return Build(output=messages, fault=fault)
 
     async def build_sanitized(self, program: Program, tools: Tools) -> Build | None:
         """None where the toolchain has no sanitizers."""

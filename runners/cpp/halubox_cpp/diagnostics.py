@@ -19,10 +19,17 @@ _LINK_ERROR = re.compile(
     r"undefined (?:reference to|symbol).*|multiple definition of.*|relocation (?:truncated|overflow).*"
     r"|failed to convert GOTPCREL.*"
 )
+# A line that quotes the source starts with a space.
+_CRASHED = re.compile(
+    r"^(?:[^\s:]+(?::\d+)*): (?:internal compiler error|(?:fatal )?error: (?:\w+ signal terminated program"
+    r"|ld terminated with signal|unable to execute command|error (?:writing|closing) .*No space left))",
+    re.MULTILINE,
+)
 _NO_MEMORY = re.compile(r"^(?:cc1plus: out of memory|virtual memory exhausted).*", re.MULTILINE)
 
 # The first match decides. Quoted names are emptied beforehand, so that a program's words match nothing.
 _LABELS: tuple[tuple[Subcategory | None, str], ...] = (
+    ("identity", r"^expected (?:type-specifier|class-name|template-name) before"),
     (None, r"^#|^expected|^missing terminating|^stray|^unterminated|^redefinition|^redeclaration|-Werror"),
     ("external_source", r"No such file or directory|'' file not found|module .* not found"),
     (
@@ -73,12 +80,16 @@ _LABELS: tuple[tuple[Subcategory | None, str], ...] = (
 _NOT_A_RANGE = re.compile(r"'(?:begin|end)' was not declared in this scope")
 
 
+def crashed(messages: str) -> bool:
+    return _CRASHED.search(messages) is not None
+
+
 def link_failed(messages: str) -> bool:
     return _LINK_FAILED.search(messages) is not None
 
 
 def first_error(messages: str, program: Program) -> Fault | None:
-    """None if the messages do not blame the program."""
+    """None if the messages name no error in the program."""
     messages = messages.replace("‘", "'").replace("’", "'")
     if link_failed(messages):
         return _link_error(messages)
@@ -98,10 +109,8 @@ def _link_error(messages: str) -> Fault:
     return Fault("link error", messages.strip().partition("\n")[0], basis="compiler")
 
 
-def _source_error(error: re.Match[str], program: Program) -> Fault | None:
+def _source_error(error: re.Match[str], program: Program) -> Fault:
     message = error["message"][:1000]
-    if "No space left on device" in message and not message.startswith(("#", "static")):
-        return None
     label = _label(message)
     line: int | None = int(error["line"])
     if error["file"] != SOURCE:

@@ -25,7 +25,7 @@ extern "C" void __halubox_assert(const char *, const char *, unsigned, const cha
 _RESTORED = (
     *("main", "abort", *sorted(_EXITS), "NDEBUG", "static_assert", "true", "false"),
     *("if", "else", "for", "while", "do", "switch", "return", "throw", "try", "catch"),
-    *(_BEGAN, _STATUS, "__halubox_assert", "static_cast"),
+    *(_BEGAN, _STATUS, "__halubox_assert", "__assert_fail"),
 )
 _BOUNDARY = (
     "\n\n"  # the empty line absorbs a backslash at the solution's end
@@ -34,7 +34,7 @@ _BOUNDARY = (
 #ifdef assert
 #undef assert
 #define assert(claim) \\
-    (static_cast<bool>(claim) ? void() : __halubox_assert(#claim, __FILE__, __LINE__, __PRETTY_FUNCTION__))
+    ((claim) ? void() : __halubox_assert(#claim, __FILE__, __LINE__, __PRETTY_FUNCTION__))
 #endif
 """
 )
