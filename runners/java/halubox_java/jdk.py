@@ -28,6 +28,9 @@ _EVERY_JVM = (
     "-XX:-UseContainerSupport",
     "-XX:ActiveProcessorCount=2",
     "-Dfile.encoding=UTF-8",
+    # The usual locale, and the only one whose data needs no search.
+    "-Duser.language=en",
+    "-Duser.country=US",
     f"-Djava.io.tmpdir={SCRATCH}",
     f"-Duser.home={SCRATCH}",
 )
@@ -37,11 +40,11 @@ _QUICK_START = (
     # Otherwise calling main by reflection generates classes.
     "-Djdk.reflect.useNativeAccessorOnly=true",
 )
-# Keeps the first JIT tier off the JVM's own start-up code. Hot code reaches C2 as before.
+# Keeps the first JIT tier off the JVM's own start-up code. Higher values slow real programs.
 _PATIENT_JIT = (
-    "-XX:Tier3InvocationThreshold=3000",
-    "-XX:Tier3MinInvocationThreshold=1500",
-    "-XX:Tier3CompileThreshold=20000",
+    "-XX:Tier3InvocationThreshold=1000",
+    "-XX:Tier3MinInvocationThreshold=500",
+    "-XX:Tier3CompileThreshold=6000",
 )
 
 

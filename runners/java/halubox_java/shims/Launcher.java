@@ -1,9 +1,12 @@
 package halubox;
 
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
 
 /**
  * Runs a program's main method under watch. Arguments: the main class, then "args" or "none" for
@@ -17,8 +20,9 @@ public final class Launcher {
 
     public static void main(String[] args) throws Throwable {
         Reporter reporter = new Reporter();
+        String brief = drainBrief();
         // A local, so that reflection has no static field to follow to the token.
-        Proof proof = Proof.fromBrief(reporter);
+        Proof proof = brief.isEmpty() ? null : Proof.fromBrief(brief, reporter);
         Thread.setDefaultUncaughtExceptionHandler(reporter);
         new HeapWatch(reporter).start();
         try {
@@ -40,6 +44,13 @@ public final class Launcher {
             Proof.withhold();
         }
         System.exit(status);
+    }
+
+    private static String drainBrief() throws IOException {
+        byte[] bytes = new byte[512];
+        try (FileInputStream in = new FileInputStream("/dev/fd/4")) {
+            return new String(bytes, 0, in.readNBytes(bytes, 0, bytes.length), StandardCharsets.UTF_8).trim();
+        }
     }
 
     private static void invoke(String className, boolean takesArguments) throws Exception {

@@ -1,7 +1,5 @@
 package halubox;
 
-import java.io.FileInputStream;
-import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 
 /** Holds a code test's token, and gives it up once the test code has ended well. A shutdown hook. */
@@ -20,17 +18,7 @@ final class Proof extends Thread {
         this.token = ("\n" + token + "\n").getBytes(StandardCharsets.UTF_8);
     }
 
-    /** Drains the brief. Null for a stdin test, whose brief is empty. */
-    static Proof fromBrief(Reporter reporter) throws IOException {
-        byte[] bytes = new byte[512];
-        int length;
-        try (FileInputStream in = new FileInputStream("/dev/fd/4")) {
-            length = in.readNBytes(bytes, 0, bytes.length);
-        }
-        if (length == 0) {
-            return null;
-        }
-        String brief = new String(bytes, 0, length, StandardCharsets.UTF_8).trim();
+    static Proof fromBrief(String brief, Reporter reporter) {
         int space = brief.indexOf(' ');
         reporter.sourceLines = Integer.parseInt(brief.substring(space + 1));
         Proof proof = new Proof(reporter, brief.substring(0, space));

@@ -76,7 +76,8 @@ class Workout {
         use(words.stream().collect(Collectors.groupingBy(String::length, Collectors.counting())));
         use(words.stream().collect(Collectors.toMap(Function.identity(), String::length)));
         use(words.stream().flatMap(Stream::of).collect(Collectors.toSet()), words.stream().toArray(String[]::new));
-        use(words.stream().anyMatch(String::isEmpty), words.stream().findFirst(), words.stream().reduce(String::concat));
+        use(words.stream().anyMatch(String::isEmpty), words.stream().findFirst());
+        use(words.stream().reduce(String::concat));
         use(words.stream().mapToInt(String::length).sum(), words.stream().max(Comparator.naturalOrder()));
         use(words.stream().mapToLong(String::length).sum(), words.stream().mapToDouble(String::length).average());
         use(Arrays.stream(new int[] {2, 1}).map(x -> x * 2).filter(x -> x > 0).sorted().toArray());
