@@ -46,6 +46,7 @@ def label(result):
         ("constexpr int big = INT_MAX + 1;", BOUNDARY),
         ("cout << n);", None),
         ("int n = 2;", None),
+        ("auto &amp; m = n;", None),
         ("#error x was not declared in this scope", None),
         ('static_assert(sizeof(n) == 1, "no match");', None),
     ],
@@ -148,6 +149,7 @@ def diagnose(box, header, statement):
         ("cstdio", "int *volatile p = nullptr; putchar(*p);", DATA),
         ("optional", "std::optional<int> o; if (n) o = 1; putchar(*o);", DATA),
         ("cstdio", "putchar(7 / n);", DATA),
+        ("cstdio", "putchar([](int k) -> int { if (k) return 1; }(n));", "logic_deviation"),
         (
             "cstdio",
             "static int (*volatile f)(int) = [](int k) { return f(k) + 1; }; putchar(f(n));",

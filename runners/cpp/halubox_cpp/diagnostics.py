@@ -31,6 +31,7 @@ _NO_MEMORY = re.compile(r"^(?:cc1plus: out of memory|virtual memory exhausted).*
 _LABELS: tuple[tuple[Subcategory | None, str], ...] = (
     ("identity", r"^expected (?:type-specifier|class-name|template-name) before"),
     (None, r"^#|^expected|^missing terminating|^stray|^unterminated|^redefinition|^redeclaration|-Werror"),
+    (None, r"has no initializer|^uninitialized|^structured binding declaration cannot"),
     ("external_source", r"No such file or directory|'' file not found|module .* not found"),
     (
         "identity",

@@ -18,12 +18,13 @@ _OPTIONS = (
 _COMMAND = Command((f"{JOB}/{BINARY}",), {"ASAN_OPTIONS": ":".join(_OPTIONS)}, huge_address_space=True)
 
 # By how the sanitizer's name for a finding starts: its label, and words for it where it gives none.
-_FINDINGS: tuple[tuple[tuple[str, ...], Subcategory | None, str], ...] = (
+_FINDINGS: tuple[tuple[tuple[str, ...], Subcategory, str], ...] = (
     (("signed-integer-overflow", "invalid-shift", "float-cast"), "computational_boundary", ""),
     (("integer-divide-by-zero",), "data_compliance", ""),
     (("null-",), "data_compliance", "use of a null pointer"),
     (("stack-overflow",), "physical_constraint", "the stack overflowed"),
-    (("missing-return",), None, ""),
+    # Where other languages return nothing and so give a wrong answer, C++ runs off into a crash.
+    (("missing-return",), "logic_deviation", ""),
     (("heap-use-after", "stack-use-after"), "structure_access", "use of an object that no longer exists"),
     (("double-free", "bad-free"), "structure_access", "release of memory that is not allocated"),
     (
@@ -45,7 +46,6 @@ async def diagnose(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault 
     event = next((event for event in events if event.kind in ("sanitizer", "precondition")), None)
     if event is None:
         return None
-    label: Subcategory | None
     if event.kind == "precondition":
         name, message, label = "library assertion", f"{event.message} is false", precondition_label(event)
     else:
