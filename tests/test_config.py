@@ -1,7 +1,7 @@
 import pytest
 
 from halubox import InputError
-from halubox.config import load_config, parse_runners
+from halubox.inputs.config import load_config, parse_runners
 from halubox.runner import Toolchain
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from halubox import Compare, InputError, Limits, Test
-from halubox.testfile import Suite, load_tests, read_text
+from halubox.inputs.testfile import Suite, load_tests, read_text
 
 DOCUMENT = json.dumps(
     {

@@ -6,7 +6,7 @@ import numpy
 import pytest
 
 from halubox import Compare, InputError, Job, Limits, Test
-from halubox.validation import (
+from halubox.inputs.validation import (
     MAX_SOURCE,
     MAX_TESTS,
     parse_compare,

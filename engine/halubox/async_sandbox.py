@@ -12,9 +12,9 @@ from halubox.cases import Compare, Test
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.errors import InputError
+from halubox.inputs.validation import parse_job
 from halubox.limits import Limits
 from halubox.results import Result
-from halubox.validation import parse_job
 
 READ_AHEAD = 64
 """Jobs taken from `run_many`'s input for each worker, so that one slow job does not idle the rest."""

@@ -16,9 +16,9 @@ from halubox.cases import Compare, Test
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.errors import InputError
+from halubox.inputs.validation import parse_job
 from halubox.limits import Limits
 from halubox.results import Result
-from halubox.validation import parse_job
 
 T = TypeVar("T")
 

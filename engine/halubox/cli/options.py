@@ -7,11 +7,11 @@ import click
 import msgspec
 
 from halubox.cases import Compare
-from halubox.config import load_config
 from halubox.errors import InputError
+from halubox.inputs.config import load_config
+from halubox.inputs.validation import parse_compare, parse_limits
 from halubox.jail.modes import MODES
 from halubox.limits import Limits
-from halubox.validation import parse_compare, parse_limits
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -11,10 +11,10 @@ from halubox.cli import display, options, status
 from halubox.core.engine import Engine, Settings
 from halubox.core.scheduler import Inline
 from halubox.errors import InputError, SandboxError
+from halubox.inputs.testfile import Suite, file_name, load_tests, read_text
+from halubox.inputs.validation import MAX_JOB_TEXT, MAX_SOURCE, parse_job
 from halubox.registry import find_language, language_of, runner_classes
 from halubox.results import Error, Result
-from halubox.testfile import Suite, file_name, load_tests, read_text
-from halubox.validation import MAX_JOB_TEXT, MAX_SOURCE, parse_job
 
 MOST_TESTS_INLINE = 8
 """Up to here, a second worker would rarely win back the time that an event loop takes to load."""

@@ -9,7 +9,6 @@ import msgspec
 
 from halubox.cache import Cache
 from halubox.cases import Job
-from halubox.config import parse_runners
 from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
@@ -17,12 +16,13 @@ from halubox.core.scheduler import Scheduler
 from halubox.core.tools import JobTools, Workshop
 from halubox.core.trial import Trial, our_fault
 from halubox.errors import HaluboxError, InputError, SandboxError
+from halubox.inputs.config import parse_runners
+from halubox.inputs.validation import parse_job
 from halubox.jail.modes import MODES
 from halubox.limits import Limits
 from halubox.registry import Registry, find_language
 from halubox.results import Result, TestResult
 from halubox.runner import Command, Runner
-from halubox.validation import parse_job
 
 MOST_WORKERS = 1024
 JobLike = Job | Mapping[str, object]

@@ -7,7 +7,7 @@ The protocol, for warm launchers in other languages:
 
 - Descriptor 5 is a SOCK_SEQPACKET socket to the supervisor, and 0 to 4 are open.
   HALUBOX_SYSCALLS holds "name=number" for prctl, recvmsg, wait4, getrusage, dup3 and exit_group.
-  Remove it and HALUBOX_LAUNCHER from the environment.
+  Remove it and HALUBOX_LAUNCHER from the environment. SIGPIPE and SIGXFSZ start out ignored.
 - Call prctl(PR_SET_DUMPABLE, 0), and send "ready".
 - A request is one message of lines, with up to 8 descriptors attached. An empty read means: exit.
     call NUMBER ARG...   a system call. ARG is a decimal, "x" and hex (a pointer to those bytes),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from time import monotonic
 
@@ -24,7 +25,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from halubox.jail.cell.messages import Batch, Setup
 
-MOST_LAUNCHERS = 6
+MOST_LAUNCHERS = 12
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 # A batch is answered in part once it has taken this long or brought this much.
 BATCH_SECONDS, BATCH_BYTES = 0.25, 4 << 20
 
@@ -167,8 +169,10 @@ def main() -> None:
             wire.send(supervisor.run_batch(wire.receive()))
     except (EOFError, KeyboardInterrupt):
         pass
+    except OSError as error:
+        wire.send(f"{error}: free some space, or set TMPDIR" if error.errno in DISK_FULL else str(error))
     except Exception as error:
-        wire.send(str(error) if isinstance(error, CellError | OSError) else repr(error))
+        wire.send(str(error) if isinstance(error, CellError) else repr(error))
     finally:
         try:
             if setup and setup["mode"] == "landlock":  # elsewhere all dies with pid 1

@@ -8,7 +8,16 @@ from msgspec import structs
 from halubox.cases import Compare
 from halubox.compare import RULES
 from halubox.errors import InputError
-from halubox.fields import as_flag, as_mapping, as_number, as_strings, check_keys, show, suggestion, wrong
+from halubox.inputs.fields import (
+    as_flag,
+    as_mapping,
+    as_number,
+    as_strings,
+    check_keys,
+    show,
+    suggestion,
+    wrong,
+)
 from halubox.limits import MIB, Limits
 
 DEFAULT_LIMITS = Limits()

@@ -7,9 +7,9 @@ import msgspec
 
 from halubox.cases import Job, Test
 from halubox.errors import InputError
-from halubox.fields import as_flag, as_mapping, as_text, check_keys, wrong
+from halubox.inputs.fields import as_flag, as_mapping, as_text, check_keys, wrong
+from halubox.inputs.settings import DEFAULT_COMPARE, DEFAULT_LIMITS, parse_compare, parse_limits
 from halubox.limits import MIB
-from halubox.settings import DEFAULT_COMPARE, DEFAULT_LIMITS, parse_compare, parse_limits
 
 __all__ = [
     "MAX_JOB_TEXT",

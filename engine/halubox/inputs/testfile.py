@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from halubox.cases import Compare, Test
 from halubox.errors import InputError
-from halubox.fields import check_keys, show, wrong
+from halubox.inputs.fields import check_keys, show, wrong
+from halubox.inputs.validation import MAX_JOB_TEXT, parse_compare, parse_limits, parse_tests, refuse_checker
 from halubox.limits import MIB, Limits
-from halubox.validation import MAX_JOB_TEXT, parse_compare, parse_limits, parse_tests, refuse_checker
 
 _SCHEMA = 1
 _KEYS = ("tests", "limits", "compare", "checker", "schema")

@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 
 from halubox.errors import InputError
-from halubox.fields import as_argument, as_mapping, as_strings, check_keys, wrong
+from halubox.inputs.fields import as_argument, as_mapping, as_strings, check_keys, wrong
+from halubox.inputs.testfile import file_name, read_text
 from halubox.limits import MIB
 from halubox.runner import Toolchain
-from halubox.testfile import file_name, read_text
 
 _MAX_ENTRIES = 1024
 _SYNONYMS = {"path": "executable", "compiler": "executable", "interpreter": "executable"} | {

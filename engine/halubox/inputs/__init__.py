@@ -1,0 +1,1 @@
+"""Reads and checks what users give: jobs, test files and settings."""
