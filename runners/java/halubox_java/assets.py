@@ -32,6 +32,10 @@ sun/nio/cs/UTF_16LE
 """
 
 
+class BrokenToolchain(SandboxError):
+    """The JDK ran and refused, so another try would end the same way."""
+
+
 async def make_shims(jdk: Jdk, tools: Tools) -> Mapping[str, bytes]:
     """Also tries the user's JVM flags, so that a bad one is never blamed on a program."""
     sources = sorted(f"{_SOURCES}/{name}" for name in os.listdir(_SOURCES) if name.endswith(".java"))
@@ -75,6 +79,6 @@ async def make_archives(jdk: Jdk, shims: str, tools: Tools) -> Mapping[str, byte
     return archives
 
 
-def _broken(problem: str, outcome: Outcome) -> SandboxError:
+def _broken(problem: str, outcome: Outcome) -> BrokenToolchain:
     said = " ".join((outcome.stderr + outcome.stdout).decode(errors="replace").split())
-    return SandboxError(f"{problem}: {said[:400]}")
+    return BrokenToolchain(f"{problem}: {said[:400]}")

@@ -1,10 +1,11 @@
 """Builds programs on the resident compiler, and says how to start them."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from halubox.errors import SandboxError
 from halubox.runner import Build, Command, Limits, Program, Tools
-from halubox_java.assets import PROGRAM_ARCHIVE, SERVER_ARCHIVE, make_archives, make_shims
+from halubox_java.assets import PROGRAM_ARCHIVE, SERVER_ARCHIVE, BrokenToolchain, make_archives, make_shims
 from halubox_java.jdk import Jdk
 from halubox_java.unit import join
 from halubox_java.wire import read_reply, request
@@ -13,6 +14,7 @@ _LAUNCHER = [f"halubox/{name}.class" for name in ("HeapWatch", "Launcher", "Proo
 _PROBE = "class Probe { public static void main(String[] args) {} }"
 # Archives take a few seconds to make, and save some hundredths of a second on each run.
 _JOBS_FOR_ARCHIVES = 16
+_TRIES = 2
 
 
 class Compiler:
@@ -21,6 +23,7 @@ class Compiler:
         self._server: Command | None = None
         self._launcher: dict[str, bytes] = {}
         self._archives: str | None = None
+        self._refusals: list[str] = []
 
     async def build(self, program: Program, tools: Tools) -> Build:
         if self._archives is None:
@@ -53,7 +56,17 @@ class Compiler:
         self._archives = await tools.asset("archives", partial(make_archives, self._jdk, shims, tools))
 
     async def _shims(self, tools: Tools) -> str:
-        return await tools.asset("shims", partial(make_shims, self._jdk, tools))
+        return await tools.asset("shims", partial(self._make_shims, tools))
+
+    async def _make_shims(self, tools: Tools) -> Mapping[str, bytes]:
+        # A bad flag must not cost seconds for every job of a batch.
+        if len(self._refusals) >= _TRIES:
+            raise BrokenToolchain(self._refusals[-1])
+        try:
+            return await make_shims(self._jdk, tools)
+        except BrokenToolchain as error:
+            self._refusals.append(str(error))
+            raise
 
     async def _prepare(self, shims: str, tools: Tools) -> Command:
         for name in _LAUNCHER:

@@ -1,6 +1,7 @@
 """The command lines of one JDK, with the user's flags and libraries."""
 
 import os
+import re
 
 from halubox.runner import JOB, SCRATCH, Command, Limits, Toolchain
 
@@ -34,6 +35,7 @@ _EVERY_JVM = (
     f"-Djava.io.tmpdir={SCRATCH}",
     f"-Duser.home={SCRATCH}",
 )
+# For JDK 17 and later.
 _QUICK_START = (
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:ArchiveRelocationMode=0",
@@ -81,6 +83,16 @@ def _class_path(libraries: tuple[str, ...]) -> list[str]:
     return [*entries, _JAVATUPLES] if os.path.isfile(_JAVATUPLES) else entries
 
 
+def _feature_version(home: str) -> int:
+    """0 if the JDK does not say."""
+    try:
+        with open(f"{home}/release", "rb") as file:
+            match = re.search(rb'JAVA_VERSION="(\d+)', file.read())
+    except OSError:
+        return 0
+    return int(match[1]) if match else 0
+
+
 def _sharing(archive: str | None) -> list[str]:
     return [f"-XX:SharedArchiveFile={archive}"] if archive and os.path.isfile(archive) else []
 
@@ -88,6 +100,7 @@ def _sharing(archive: str | None) -> list[str]:
 class Jdk:
     def __init__(self, home: str, toolchain: Toolchain) -> None:
         self.home = home
+        self._version = _feature_version(home)
         self.customised = bool(toolchain.flags or toolchain.libraries)
         self._javac_flags, self._jvm_flags = split_flags(toolchain.flags or ())
         self._libraries = _class_path(toolchain.libraries)
@@ -119,7 +132,7 @@ class Jdk:
             f"-Xss{stack}k",
             # With reserved pages, an overflow takes several times the stack's size to handle.
             "-XX:StackReservedPages=0",
-            *_QUICK_START,
+            *(_QUICK_START if self._version >= 17 else ()),
             *_PATIENT_JIT,
             # G1 rounds large arrays up to whole regions, so a program that fits could run out.
             *(() if self._own_collector else ("-XX:+UseSerialGC",)),
