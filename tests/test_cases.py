@@ -5,19 +5,13 @@ import pytest
 from shared_data import shared_rows
 
 
-def needs_shared_memory(row, box):
-    return box.isolation == "landlock" and "multiprocessing" in row["job"]["source"]
-
-
 @pytest.mark.parametrize("language", ["python", "cpp", "java", "js", "perl"])
 @pytest.mark.parametrize("name", ["labels", "grader-bugs"])
 def test_rows_get_their_verdict_and_label(box, name, language):
     rows = [
         row
         for row in shared_rows(f"cases/{name}.jsonl")
-        if row["job"]["language"] == language
-        and not needs_shared_memory(row, box)
-        and not any("call" in test for test in row["job"]["tests"])
+        if row["job"]["language"] == language and not any("call" in test for test in row["job"]["tests"])
     ]
     assert rows
     wrong = []

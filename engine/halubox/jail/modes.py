@@ -98,7 +98,7 @@ class Plan:
                 "network": "seccomp: no connection and no named Unix socket",
                 **common,
                 "disk": "watched, not capped: a fast writer overshoots before it is stopped",
-                "/dev/shm": "refused, so multiprocessing's locks and pools fail",
+                "/dev/shm": "refused, so named shared memory and semaphores fail",
             }
         return {
             "user": "an unused id for each cell" if self.as_root else "the caller's, in a user namespace",
