@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PYTEST = $(BIN)/python -m pytest -q -n 2
 
-.PHONY: demo test test-as-user lint
+.PHONY: demo test test-as-user bench lint
 
 demo: $(VENV)/.demo
 	@for program in sum.py overflow.cpp OffByOne.java invented.js missing.pl; do \
@@ -20,6 +20,11 @@ test: $(VENV)/.test
 test-as-user: $(VENV)/.test
 	$(BIN)/python tests/as_user.py $(PYTEST) tests/containment
 	$(BIN)/python tests/as_user.py --no-namespaces $(PYTEST) tests/test_cases.py tests/test_modes.py
+
+# Run it while nothing else runs. bubblewrap and nsjail join the race where they are installed.
+bench: $(VENV)/.test
+	$(BIN)/pip install --quiet human-eval==1.0.3
+	$(BIN)/python -m pytest -q bench --benchmark-columns=median,iqr --ratios $(VENV)/ratios.json
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -50,6 +50,20 @@ def test_without_tests_it_runs_on_stdin(tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (0, "héllo\n", "")
 
 
+def test_a_head_start_from_an_earlier_run_exposes_nothing_of_it(run, tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/data").write_text("x")
+    (tmp_path / "c.toml").write_text('[perl]\nlibraries = ["lib"]\n')
+    source, tests = f"print(open({str(tmp_path / 'lib/data')!r}).read())", [{"output": "x"}]
+    configured = ["--config", "c.toml"]
+    assert [run(source, tests, *flags).returncode for flags in (configured, configured, [], [])] == [
+        0,
+        0,
+        1,
+        1,
+    ]
+
+
 def test_flags_win_over_the_file(run):
     tests = {"tests": [{"input": "abc", "output": "ABC"}], "limits": {"output": "2B"}}
     assert "output_limit" in run(ECHO, tests).stdout

@@ -73,7 +73,11 @@ class AsyncSandbox:
         if self._open:
             raise InputError("this AsyncSandbox is open already")
         engine = Engine(self._settings, AnyIO())
-        await engine.start()
+        try:
+            await engine.start()
+        except BaseException:
+            engine.close()
+            raise
         self._exits.callback(engine.close)
         group = await self._exits.enter_async_context(anyio.create_task_group())
         self._exits.callback(group.cancel_scope.cancel)

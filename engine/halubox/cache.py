@@ -10,14 +10,18 @@ import os
 import time
 import zlib
 from collections.abc import Mapping
-from hashlib import blake2b
 
 import msgspec
 
 from halubox.errors import InputError, SandboxError
 from halubox.limits import MIB
+from halubox.locations import cache_folder
 
-LAYOUT = "v1"
+try:  # hashlib itself would load OpenSSL, which slows every start
+    from _blake2 import blake2b
+except ImportError:
+    from hashlib import blake2b
+
 DEFAULT_MIB = 2048
 MANIFEST = ".manifest"
 ABANDONED_SECONDS = 3600
@@ -53,8 +57,7 @@ def _stamp(path: str) -> tuple[int, int]:
 
 class Cache:
     def __init__(self) -> None:
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._root = os.path.realpath(f"{os.environ.get('HALUBOX_CACHE') or home + '/halubox'}/{LAYOUT}")
+        self._root = cache_folder()
         self._cap = _size_cap()
         self._until_trim = 0
         self._held: dict[str, int] = {}

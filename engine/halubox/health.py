@@ -1,11 +1,11 @@
 """What works on this host, found by trying it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
 from halubox.cases import Job, Test
-from halubox.core.engine import Engine, Settings
+from halubox.core.engine import Engine, inline_engine
 from halubox.core.scheduler import Inline
 from halubox.errors import SandboxError
 from halubox.jail.modes import MODES
@@ -34,19 +34,10 @@ class Health(Struct):
     languages: dict[str, LanguageHealth]
 
 
-def _open(mode: str, runners: Mapping[str, object] | None) -> Engine:
-    engine = Engine(Settings(1, mode, runners), Inline())
-    Inline.run(engine.start())
-    return engine
-
-
 def _check_mode(mode: str, runners: Mapping[str, object] | None) -> ModeHealth:
     try:
-        engine = _open(mode, runners)
-        try:
+        with inline_engine(mode, runners) as engine:
             Inline.run(engine.probe())
-        finally:
-            engine.close()
     except SandboxError as error:
         return ModeHealth(False, str(error))
     return ModeHealth(True, enforces=engine.guarantees)
@@ -66,15 +57,19 @@ def _check_language(engine: Engine, name: str, warm: bool) -> LanguageHealth:
     return LanguageHealth(problem is None, problem, version)
 
 
+def warm_up(languages: Iterable[str], mode: str, runners: Mapping[str, object] | None) -> dict[str, str]:
+    """Fill the toolchain caches. Returns the languages that do not work, and why."""
+    with inline_engine(mode, runners) as engine:
+        checked = {name: _check_language(engine, name, warm=True) for name in languages}
+    return {name: health.problem for name, health in checked.items() if health.problem}
+
+
 def check_host(runners: Mapping[str, object] | None, warm: bool) -> Health:
     modes = {mode: _check_mode(mode, runners) for mode in MODES}
     best = next((mode for mode in MODES if modes[mode].works), None)
     languages = {name: LanguageHealth(False, "no isolation mode works") for name in runner_classes()}
     if best:
-        engine = _open(best, runners)
-        try:
+        with inline_engine(best, runners) as engine:
             languages = {name: _check_language(engine, name, warm) for name in languages}
-        finally:
-            engine.close()
     languages |= {name: LanguageHealth(False, problem) for name, problem in plugins()[1].items()}
     return Health(1, best, modes, languages)

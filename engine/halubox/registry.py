@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Mapping
+from importlib import import_module
 
 import pluggy
 
@@ -14,19 +15,39 @@ from halubox.runner import Runner, Toolchain
 LIBRARY_FILES_CHECKED = 5000
 
 
+def _entry_points() -> dict[str, str]:
+    """Those of the group `halubox`. Importing importlib.metadata would take a fifth of a `sandbox run`."""
+    found: dict[str, str] = {}
+    for folder in sys.path:
+        for name in os.listdir(folder or ".") if os.access(os.path.join(folder or ".", "."), os.R_OK) else ():
+            if not name.endswith((".dist-info", ".egg-info")):
+                continue
+            try:
+                with open(os.path.join(folder, name, "entry_points.txt"), encoding="utf-8") as file:
+                    section = f"\n{file.read()}".partition("\n[halubox]")[2].partition("\n[")[0]
+            except (OSError, ValueError):
+                continue
+            for key, equals, target in (line.partition("=") for line in section.splitlines()):
+                if equals and not key.lstrip().startswith("#"):
+                    found.setdefault(key.strip(), target.strip())
+    return found
+
+
 @functools.cache
 def plugins() -> tuple[pluggy.PluginManager, dict[str, str]]:
     """The plugins, and why any did not load. A broken one must not take the others down."""
-    from importlib.metadata import entry_points
-
     manager = pluggy.PluginManager("halubox")
     manager.add_hookspecs(hookspecs)
     broken = {}
-    for entry in entry_points(group="halubox"):
+    for name, target in _entry_points().items():
+        module, _, attribute = target.partition("[")[0].partition(":")
         try:
-            manager.register(entry.load(), entry.name)
+            plugin = functools.reduce(
+                getattr, attribute.replace(".", " ").split(), import_module(module.strip())
+            )
+            manager.register(plugin, name)
         except Exception as error:
-            broken[entry.name] = f"the plugin {entry.name} did not load: {error!r}"
+            broken[name] = f"the plugin {name} did not load: {error!r}"
     return manager, broken
 
 

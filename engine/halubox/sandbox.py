@@ -1,15 +1,13 @@
 """The blocking sandbox: the engine on an event loop in a thread of its own."""
 
+import asyncio
 import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack
 from typing import Self, TypeVar
-
-from anyio.from_thread import start_blocking_portal
 
 from halubox.async_sandbox import READ_AHEAD, check_jobs
 from halubox.cases import Compare, Test
@@ -24,30 +22,55 @@ T = TypeVar("T")
 
 
 class _Loop:
-    """An engine and its thread. They belong to the process that made them."""
+    """An engine and its thread. They belong to the process that made them.
+
+    This is plain asyncio, as AnyIO's portal waits for the loop on each call, which doubles the cost of a job.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.pid = os.getpid()
         self.engine = Engine(settings, AnyIO())
-        with ExitStack() as exits:
-            self._portal = exits.enter_context(start_blocking_portal())
-            self._portal.call(self.engine.start)
-            self._exits = exits.pop_all()
-
-    def submit(self, work: Callable[[T], Awaitable[Result]], job: T) -> Future[Result]:
+        self._loop = asyncio.SelectorEventLoop()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._thread = threading.Thread(target=self._serve, name="halubox", daemon=True)
+        self._thread.start()
         try:
-            return self._portal.start_task_soon(work, job)
-        except RuntimeError:
-            raise InputError("the sandbox was closed while it was in use") from None
+            _wait(self.submit(self.engine.start()))
+        except BaseException:
+            self.close()
+            raise
+
+    def _serve(self) -> None:
+        self._loop.run_forever()
+        self._loop.run_until_complete(self._cancel_all())
+        self.engine.close()
+        self._loop.close()
+
+    async def _cancel_all(self) -> None:
+        while tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def submit(self, work: Coroutine[object, None, T]) -> Future[T]:
+        with self._lock:
+            if self._closed or self.pid != os.getpid():
+                work.close()
+                raise InputError("the sandbox was closed while it was in use")
+            return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def close(self) -> None:
-        if self.pid == os.getpid():
-            self._portal.call(self._portal.stop, True)
-            self._exits.close()
-            self.engine.close()
+        if self.pid != os.getpid():
+            return
+        with self._lock:
+            self._closed = True
+            self._loop.call_soon_threadsafe(self._loop.stop)
+        if self._thread is not threading.current_thread():  # the garbage collector may call from there
+            self._thread.join()
 
 
-def _wait(future: Future[Result]) -> Result:
+def _wait(future: Future[T]) -> T:
     try:
         return future.result()
     except CancelledError:
@@ -132,7 +155,7 @@ class Sandbox:
         }
         job = parse_job(fields | {"diagnose": diagnose, "fail_fast": fail_fast})
         loop = self._running()
-        return _wait(loop.submit(loop.engine.judge, job))
+        return _wait(loop.submit(loop.engine.judge(job)))
 
     def run_many(self, jobs: Iterable[JobLike]) -> Generator[Result, None, None]:
         """Judge jobs in parallel, reading them lazily, and yield the results in their order.
@@ -144,7 +167,7 @@ class Sandbox:
         window: deque[Future[Result]] = deque()
         try:
             for job in jobs:
-                window.append(loop.submit(loop.engine.judge_any, job))
+                window.append(loop.submit(loop.engine.judge_any(job)))
                 while window and (len(window) >= READ_AHEAD * self._settings.workers or window[0].done()):
                     yield _wait(window.popleft())
             while window:

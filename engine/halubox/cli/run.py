@@ -8,7 +8,7 @@ import msgspec
 
 from halubox.cases import Job, Test
 from halubox.cli import display, options, status
-from halubox.core.engine import Engine, Settings
+from halubox.core.engine import inline_engine
 from halubox.core.scheduler import Inline
 from halubox.errors import InputError, SandboxError
 from halubox.inputs.testfile import Suite, file_name, load_tests, read_text
@@ -49,12 +49,8 @@ def _judge(job: Job, arguments: dict[str, Any]) -> Result:
             fields = msgspec.structs.asdict(job)
             del fields["id"]
             return box.run(**fields)
-    engine = Engine(Settings(**arguments | {"workers": 1}), Inline())
-    Inline.run(engine.start())
-    try:
+    with inline_engine(arguments["isolation"], arguments["runners"]) as engine:
         return Inline.run(engine.judge(job))
-    finally:
-        engine.close()
 
 
 @click.command("run")

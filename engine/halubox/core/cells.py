@@ -11,7 +11,8 @@ from halubox.core.pool import Pool
 from halubox.core.scheduler import Scheduler
 from halubox.errors import SandboxError
 from halubox.jail.handle import Cell
-from halubox.jail.modes import MODES, PACKAGE, REMEDIES, Plan
+from halubox.jail.modes import MODES, REMEDIES, Plan
+from halubox.jail.spawn import PACKAGE
 from halubox.limits import MIB, Limits
 from halubox.outcome import Outcome
 from halubox.runner import SCRATCH, Command

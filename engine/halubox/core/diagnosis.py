@@ -7,7 +7,7 @@ import msgspec
 
 from halubox.core.tools import BuildLimitError, JobTools
 from halubox.errors import SandboxError
-from halubox.jail.modes import PACKAGE, interpreter
+from halubox.jail.spawn import PACKAGE, interpreter
 from halubox.results import Error, TestResult, label
 from halubox.runner import Attempt, Fault, Runner
 from halubox.trace.verdicts import error_of

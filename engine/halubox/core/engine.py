@@ -3,7 +3,8 @@
 import itertools
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 import msgspec
 
@@ -12,7 +13,7 @@ from halubox.cases import Job
 from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
-from halubox.core.scheduler import Scheduler
+from halubox.core.scheduler import Inline, Scheduler
 from halubox.core.tools import JobTools, Workshop
 from halubox.core.trial import Trial, our_fault
 from halubox.errors import HaluboxError, InputError, SandboxError
@@ -54,6 +55,17 @@ class Settings:
             check_names(self.allow_syscalls, "allow_syscalls")
 
 
+@contextmanager
+def inline_engine(isolation: str, runners: Mapping[str, object] | None) -> Iterator["Engine"]:
+    """An engine with one worker and no event loop, whose coroutines are for `Inline.run`."""
+    engine = Engine(Settings(1, isolation, runners), Inline())
+    try:
+        Inline.run(engine.start())
+        yield engine
+    finally:
+        engine.close()
+
+
 class Engine:
     def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
         self._settings = settings
@@ -70,11 +82,7 @@ class Engine:
 
     async def start(self) -> None:
         """Raises SandboxError if the isolation does not work here."""
-        try:
-            await self._shop.cells.start(self._settings.isolation)
-        except BaseException:
-            self.close()
-            raise
+        await self._shop.cells.start(self._settings.isolation)
 
     def close(self) -> None:
         self._shop.cells.close()

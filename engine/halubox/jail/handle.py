@@ -1,16 +1,18 @@
 """The engine's end of a cell. See cell/messages.py."""
 
+import _socket
 import marshal
 import os
-import socket
 import time
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from halubox.errors import SandboxError
-from halubox.jail.modes import Plan, python_command
+from halubox.jail import head_start
+from halubox.jail.modes import Plan
+from halubox.jail.spawn import Keeper
 from halubox.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -35,56 +37,52 @@ class Cell:
         """Starts the cell without waiting for it."""
         self._wait = wait
         self._is_ready = False
-        self.job_files: dict[str, bytes] | None = None
+        self._last: dict[str, object] = {}
         self.has_resident = False
         try:
             self._greeting = plan.messages()
-            self._socket, theirs = socket.socketpair()
-            self._log = os.memfd_create("halubox-log")
-            with theirs:
-                self.pid = self._spawn(theirs.fileno())
+            early = self._head_start = head_start.take()
+            if early and not early.fits(*self._greeting):
+                early.keeper.socket.close()
+                early = None
+            keeper = early.keeper if early else Keeper()
         except OSError as error:
             raise CellLost(f"could not start a cell: {error}") from None
+        self.pid, self._socket, self._log = keeper.pid, keeper.socket, keeper.log
+        self._greeted = self._owes_reply = bool(early and early.opening)
         self._socket.setblocking(False)
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BUFFER)
-
-    def _spawn(self, channel: int) -> int:
-        command = python_command("halubox.jail.cell.keeper")
-        # By way of high numbers, in case the embedder has closed its standard streams.
-        high = max(channel, self._log, 3) + 1
-        actions = [
-            (os.POSIX_SPAWN_DUP2, channel, high),
-            (os.POSIX_SPAWN_DUP2, self._log, 2),
-            (os.POSIX_SPAWN_DUP2, high, 3),
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDWR, 0),
-            (os.POSIX_SPAWN_DUP2, 0, 1),
-        ]
-        return os.posix_spawn(
-            command[0], command, {}, file_actions=actions, setsid=True, setsigmask=(), setsigdef=range(1, 32)
-        )
+        self._socket.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, SOCKET_BUFFER)
 
     async def ready(self) -> None:
         if not self._is_ready:
-            await self._exchange(self._greeting, REPLY_SPARE)
+            await self._exchange(() if self._greeted else self._greeting, REPLY_SPARE)
             self._is_ready = True
 
     async def run(self, batch: "Batch") -> list[Outcome]:
         """The outcomes of the first of its inputs, at least one."""
         await self.ready()
-        files, quota = batch["job_files"], batch["quota"]
-        if files == self.job_files:
-            batch = {**batch, "job_files": None}
-        outcomes = await self._exchange([batch], 3 * quota["output"] + quota["disk"] + REPLY_SPARE)
+        if self._head_start:
+            self._head_start.remember(*self._greeting, batch)
+            self._head_start = None
+        if self._owes_reply:
+            self._owes_reply = False
+            await self._exchange((), REPLY_SPARE)
+        quota = batch["quota"]
+        # The cell keeps the last batch's fields, so only those that differ are sent.
+        changes = {
+            key: value for key, value in batch.items() if key == "inputs" or self._last.get(key) != value
+        }
+        self._last = {**batch, "inputs": None}
+        outcomes = await self._exchange([changes], 3 * quota["output"] + quota["disk"] + REPLY_SPARE)
         if not 0 < len(outcomes) <= len(batch["inputs"]):
             raise CellLost("a cell gave the wrong number of outcomes")
-        self.job_files = self.job_files if files is None else files
         self.has_resident = batch["resident"] and not outcomes[0].ended
         return outcomes
 
-    async def _exchange(self, messages: "tuple[object, ...] | list[Batch]", most_bytes: int) -> list[Outcome]:
+    async def _exchange(self, messages: Sequence[Any], most_bytes: int) -> list[Outcome]:
         try:
             for message in messages:
-                await self._send(marshal.dumps(message))  # type: ignore[arg-type]
+                await self._send(marshal.dumps(message))
             size = 0
             while not size:
                 await self._wait(self._socket.fileno(), False)
@@ -107,7 +105,7 @@ class Cell:
             rest = memoryview(part)
             while rest:
                 try:
-                    rest = rest[self._socket.send(rest, socket.MSG_NOSIGNAL) :]
+                    rest = rest[self._socket.send(rest, _socket.MSG_NOSIGNAL) :]
                 except BlockingIOError:
                     await self._wait(self._socket.fileno(), True)
                 except ConnectionError:
@@ -129,7 +127,7 @@ class Cell:
 
     def interrupt(self) -> None:
         """Tells the keeper to end all that runs in the cell. Whoever waits for it gets CellLost."""
-        self._socket.shutdown(socket.SHUT_RDWR)  # close alone is not heard while a fork holds a copy
+        self._socket.shutdown(_socket.SHUT_RDWR)  # close alone is not heard while a fork holds a copy
 
     def hang_up(self) -> None:
         if self._socket.fileno() >= 0:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from halubox.errors import SandboxError
+from halubox.jail.spawn import PACKAGE, interpreter, python_command, unused_id
 from halubox.jail.tree import Tree
 
 if TYPE_CHECKING:
@@ -21,20 +22,7 @@ REMEDIES = {
     "landlock": "it needs Linux 5.13 with landlock in the lsm= boot parameter",
 }
 
-PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 CAP_SYS_ADMIN = 21
-# Above what distributions and container runtimes hand out, and below 2**31.
-UNUSED_IDS = range(0x7000_0000, 0x7FFE_0000)
-
-
-def interpreter() -> str:
-    return os.path.realpath(sys.executable)
-
-
-def python_command(module: str) -> list[str]:
-    """Runs `main` of one of our modules, with the standard library alone."""
-    code = f"import sys; sys.path.append({os.path.dirname(PACKAGE)!r}); from {module} import main; main()"
-    return [interpreter(), "-I", "-S", "-c", code]
 
 
 def _own_paths() -> list[str]:
@@ -127,7 +115,7 @@ class Plan:
                 raise SandboxError(
                     f"programs could read each other's files in {folder}: set TMPDIR elsewhere"
                 )
-        user = UNUSED_IDS[int.from_bytes(os.urandom(4)) % len(UNUSED_IDS)] if self.as_root else None
+        user = unused_id() if self.as_root else None
         start: Start = {
             "mode": self.mode,
             "engine": os.getpid(),

@@ -15,7 +15,7 @@ FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE
 TCP_BIND_AND_CONNECT = 3
 SCOPE_SOCKETS_AND_SIGNALS = 3
 # Each program adds a rule for its own /proc/self, so a ruleset is renewed before it grows large.
-USES_OF_A_RULESET = 256
+USES_OF_A_RULESET = 64
 
 
 def abi() -> int:

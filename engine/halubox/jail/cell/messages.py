@@ -1,6 +1,7 @@
 """What the engine tells a cell. Imported there for type checking only.
 
 The engine sends a `Start`, a `Setup` and then `Batch`es, each marshalled behind its length.
+A batch leaves out the fields that are as in the one before.
 The cell answers the setup and each batch with one MessagePack frame: a string if it has failed,
 or else a list of outcomes. An empty frame only says that it is still at work.
 """
@@ -64,7 +65,7 @@ class Batch(TypedDict):
     warm: tuple[str, ...]
     quota: Quota
     policy: Policy
-    job_files: dict[str, bytes] | None  # None keeps those of the last batch
+    job_files: dict[str, bytes]
     scratch_files: dict[str, bytes]
     collect: list[str]
     inputs: list[tuple[bytes, bytes]]  # stdin and brief

@@ -24,9 +24,12 @@ class Scratch:
     work: str
     job_for_writing: str
     disk = 0
+    _job_names: frozenset[str] = frozenset()
 
     def load_job(self, files: dict[str, bytes]) -> None:
-        folders.empty(self.job_for_writing)
+        if files.keys() != self._job_names:  # writing over a file is far cheaper on a disk
+            folders.empty(self.job_for_writing)
+            self._job_names = frozenset(files)
         folders.write_files(self.job_for_writing, files)
 
     def reset(self, disk: int) -> None:

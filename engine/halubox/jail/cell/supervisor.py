@@ -130,11 +130,22 @@ class Supervisor:
         os.close(requests)
         return run.finish()
 
-    def run_batch(self, batch: Batch) -> list[dict[str, object]]:
-        if batch["job_files"] is not None:
-            self._scratch.load_job(batch["job_files"])
+    def serve(self) -> None:
+        batch: Batch = wire.receive()
+        changes = batch
+        while True:
+            if "job_files" in changes:
+                self._scratch.load_job(batch["job_files"])
+            wire.send(self._run_batch(batch))
+            changes = wire.receive()
+            batch.update(changes)
+
+    def _run_batch(self, batch: Batch) -> list[dict[str, object]]:
         if batch["resident"]:
             return [self._ask(batch, message) for message, _ in batch["inputs"]]
+        if not batch["inputs"]:  # only to have the launcher ready
+            self._scratch.reset(batch["quota"]["disk"])
+            self._prepare(batch)
         outcomes = []
         deadline, size = monotonic() + BATCH_SECONDS, 0
         for stdin, brief in batch["inputs"]:
@@ -165,8 +176,7 @@ def main() -> None:
         setup = wire.receive()
         supervisor = Supervisor(setup)
         wire.send([])
-        while True:
-            wire.send(supervisor.run_batch(wire.receive()))
+        supervisor.serve()
     except (EOFError, KeyboardInterrupt):
         pass
     except OSError as error:

@@ -1,0 +1,52 @@
+"""Jobs for the benchmarks. Every call gives sources that no cache has seen."""
+
+import functools
+import gzip
+import json
+import os
+import random
+
+from halubox.benchmark.workload import SUMS, salted
+from mbxp import DATA, mbxp_jobs, plain_verdicts
+
+MBXP_COUNTS = {"cpp": 12, "java": 20, "js": 60, "perl": 120}
+TINY_COUNTS = {"python": 400, "cpp": 800, "java": 100, "js": 200, "perl": 800}
+COPIES = {
+    "python": "import sys\nsys.stdout.write(sys.stdin.read())",
+    "cpp": "#include <cstdio>\nint main() { static char b[1 << 16];"
+    " while (size_t n = fread(b, 1, sizeof b, stdin))"
+    " fwrite(b, 1, n, stdout); }",
+}
+
+
+def humaneval():
+    jobs = []
+    for line in gzip.decompress((DATA.parent / "humaneval/HumanEval.jsonl.gz").read_bytes()).splitlines():
+        problem = json.loads(line)
+        completion = salted(problem["canonical_solution"], "python")
+        tests = [{"code": f"{problem['test']}\ncheck({problem['entry_point']})\n"}]
+        job = {"language": "python", "source": problem["prompt"] + completion, "tests": tests}
+        jobs.append(job | {"problem": problem, "completion": completion})
+    return jobs
+
+
+@functools.cache
+def _passing_mbxp(language):
+    verdicts = plain_verdicts()
+    passing = [job for job in mbxp_jobs(language) if verdicts[job["id"]] == "passed"]
+    return random.Random(4).sample(passing, MBXP_COUNTS[language])
+
+
+def mbxp(language):
+    return [job | {"source": salted(job["source"], language)} for job in _passing_mbxp(language)]
+
+
+def tiny_tests(language):
+    tests = [{"input": f"{n} 7\n", "output": f"{n + 7}\n"} for n in range(TINY_COUNTS[language])]
+    return [{"language": language, "source": salted(SUMS[language], language), "tests": tests}]
+
+
+def ten_megabytes(language):
+    text = "".join(f"{os.urandom(4).hex()} {n:010}\n" for n in range(500)) * 1000
+    tests = [{"input": text, "output": text}] * 10
+    return [{"language": language, "source": salted(COPIES[language], language), "tests": tests}]

@@ -1,0 +1,1 @@
+"""`sandbox bench`: throughput on this machine."""

@@ -1,0 +1,55 @@
+"""Starting a keeper. It needs no settings and few imports, so it can begin while the engine still loads."""
+
+import _socket
+import os
+import sys
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+# Above what distributions and container runtimes hand out, and below 2**31.
+UNUSED_IDS = range(0x7000_0000, 0x7FFE_0000)
+
+
+def unused_id() -> int:
+    return UNUSED_IDS[int.from_bytes(os.urandom(4)) % len(UNUSED_IDS)]
+
+
+def interpreter() -> str:
+    return os.path.realpath(sys.executable)
+
+
+def python_command(module: str) -> list[str]:
+    """Runs `main` of one of our modules, with the standard library alone."""
+    code = f"import sys; sys.path.append({os.path.dirname(PACKAGE)!r}); from {module} import main; main()"
+    return [interpreter(), "-I", "-S", "-c", code]
+
+
+class Keeper:
+    def __init__(self) -> None:
+        self.socket, theirs = _socket.socketpair()
+        self.log = os.memfd_create("halubox-log")
+        command = python_command("halubox.jail.cell.keeper")
+        # By way of a high number, in case the embedder has closed its standard streams.
+        high = max(theirs.fileno(), self.log, 3) + 1
+        actions = [
+            (os.POSIX_SPAWN_DUP2, theirs.fileno(), high),
+            (os.POSIX_SPAWN_DUP2, self.log, 2),
+            (os.POSIX_SPAWN_DUP2, high, 3),
+            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDWR, 0),
+            (os.POSIX_SPAWN_DUP2, 0, 1),
+        ]
+        try:
+            self.pid = os.posix_spawn(
+                command[0],
+                command,
+                {},
+                file_actions=actions,
+                setsid=True,
+                setsigmask=(),
+                setsigdef=range(1, 32),
+            )
+        except OSError:
+            self.socket.close()
+            os.close(self.log)
+            raise
+        finally:
+            theirs.close()
