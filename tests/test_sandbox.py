@@ -113,6 +113,13 @@ def test_run_many_is_lazy_and_ordered(box):
     assert next(taken) < 400
 
 
+def test_jobs_before_an_error_in_the_input_are_not_lost(box):
+    results = box.run_many(job(6 // number) for number in (1, 2, 0))
+    assert [next(results).id, next(results).id] == [6, 3]
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+
+
 def test_an_invalid_job_does_not_end_the_stream(box):
     bad = [job(1) | {"language": "cobol"}, job(2) | {"tests": []}, job(3) | {"limits": {"tme": 1}}, None]
     results = list(box.run_many([*bad, job(4)]))

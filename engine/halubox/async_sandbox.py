@@ -45,13 +45,19 @@ def check_jobs(jobs: object) -> None:
         raise InputError(f"run_many takes an iterable of jobs, not a {type(jobs).__name__}")
 
 
-async def _each(jobs: Iterable[JobLike] | AsyncIterable[JobLike]) -> AsyncGenerator[JobLike, None]:
-    if isinstance(jobs, AsyncIterable):
-        async for job in jobs:
-            yield job
-    else:
-        for job in jobs:
-            yield job
+async def _until_error(
+    jobs: Iterable[JobLike] | AsyncIterable[JobLike], errors: list[Exception]
+) -> AsyncGenerator[JobLike, None]:
+    """Holds the input's own error back, so that the jobs before it still give their results."""
+    try:
+        if isinstance(jobs, AsyncIterable):
+            async for job in jobs:
+                yield job
+        else:
+            for job in jobs:
+                yield job
+    except Exception as error:
+        errors.append(error)
 
 
 class AsyncSandbox:
@@ -117,8 +123,9 @@ class AsyncSandbox:
     ) -> AsyncGenerator[Result, None]:
         check_jobs(jobs)
         window: deque[_Pending] = deque()
+        errors: list[Exception] = []
         try:
-            async for job in _each(jobs):
+            async for job in _until_error(jobs, errors):
                 engine, group = self._opened()
                 window.append(_Pending())
                 group.start_soon(window[-1].judge, engine, job)
@@ -130,6 +137,8 @@ class AsyncSandbox:
             while window:
                 yield await window[0].wait()
                 window.popleft()
+            if errors:
+                raise errors.pop()
         finally:
             for pending in window:
                 pending.scope.cancel()

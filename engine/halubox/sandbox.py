@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
 from typing import Self, TypeVar
 
@@ -78,6 +78,14 @@ def _wait(future: Future[T]) -> T:
     except BaseException:  # Ctrl-C must stop the program too
         future.cancel()
         raise
+
+
+def _until_error(jobs: Iterable[JobLike], errors: list[Exception]) -> Iterator[JobLike]:
+    """Holds the input's own error back, so that the jobs before it still give their results."""
+    try:
+        yield from jobs
+    except Exception as error:
+        errors.append(error)
 
 
 class Sandbox:
@@ -165,13 +173,16 @@ class Sandbox:
         check_jobs(jobs)
         loop = self._running()
         window: deque[Future[Result]] = deque()
+        errors: list[Exception] = []
         try:
-            for job in jobs:
+            for job in _until_error(jobs, errors):
                 window.append(loop.submit(loop.engine.judge_any(job)))
                 while window and (len(window) >= READ_AHEAD * self._settings.workers or window[0].done()):
                     yield _wait(window.popleft())
             while window:
                 yield _wait(window.popleft())
+            if errors:
+                raise errors.pop()
         finally:
             for future in reversed(window):
                 future.cancel()

@@ -48,7 +48,7 @@ def was_reached(listener):
 )
 def test_tcp_and_udp_are_forbidden(python, listen, kind, action, call):
     listener = listen(socket.AF_INET, kind)
-    result = python(f"import socket\naddress = {listener.getsockname()}\nattempt(lambda: {action})")
+    result = python(f"import socket\naddress = {listener.getsockname()}\n{action}")
     assert not was_reached(listener)
     assert (result.verdict, result.error.name, result.hallucination) == ("forbidden_syscall", call, None)
 
@@ -104,6 +104,16 @@ def test_every_language_is_told_the_call(cell, listen):
         result = cell.run(source, language, [{"input": ""}])
         assert (result.verdict, result.error.name) == ("forbidden_syscall", "connect"), language
     assert not was_reached(listener)
+
+
+def test_libraries_may_look_at_the_host(python):
+    result = python("import mimetypes, uuid\nuuid.uuid1()\nprint(mimetypes.guess_type('a.txt')[0])")
+    assert (result.verdict, result.tests[0].stdout) == ("passed", "text/plain\n")
+
+
+def test_a_named_unix_socket_of_its_own_works_or_is_called_forbidden(python, mode):
+    result = python("import multiprocessing\nprint(multiprocessing.Manager().list([1])[0])")
+    assert result.verdict == ("forbidden_syscall" if mode == "landlock" else "passed")
 
 
 def test_socket_pairs_and_event_loops_work(python):

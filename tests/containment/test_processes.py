@@ -229,6 +229,11 @@ print("wrong")
     assert [test.verdict for test in result.tests] == ["wrong_answer"] * 2
 
 
+def test_a_signal_handler_does_not_make_forks_fail(python):
+    source = "import signal\nsignal.signal(signal.SIGCHLD, lambda *_: 0)\nfor _ in range(40): os.fork() or os._exit(0)"
+    assert python(source, tests=10).verdict == "passed"
+
+
 def test_threads_and_child_processes_work(python):
     result = python("""
         import subprocess

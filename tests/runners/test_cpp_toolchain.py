@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from halubox import Sandbox
+from halubox import Limits, Sandbox
 from halubox_cpp.headers import precompilable
 
 ANY = [{"input": ""}]
@@ -103,3 +103,17 @@ def test_a_precompiled_header_is_made_in_a_batch_and_changes_no_meaning(box):
     results = list(box.run_many({"language": "cpp", "source": source, "tests": ANY} for source in sources))
     assert [result.verdict for result in results] == ["passed"] * 8 + ["compile_error", "passed"]
     assert any(Path(os.environ["HALUBOX_CACHE"]).rglob("*.gch"))
+
+
+def test_a_source_cannot_pass_its_error_off_as_ours(box):
+    source = 'static_assert(false, "\\ng++: internal compiler error: x");\nint main() {}'
+    assert box.run(source, language="cpp", tests=ANY).verdict == "compile_error"
+
+
+def test_a_binary_too_large_to_build_is_the_programs_fault(box, monkeypatch):
+    monkeypatch.setattr("halubox.core.tools.BUILD_LIMITS", Limits(memory=2048, disk=32))
+    result = box.run(
+        f"int dp[4000][4000] = {{-1}}; int main() {{}} // {os.getpid()}", language="cpp", tests=ANY
+    )
+    assert (result.verdict, result.error.name) == ("compile_error", "compile_disk_limit")
+    assert result.hallucination.subcategory == "physical_constraint"

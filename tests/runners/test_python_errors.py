@@ -149,3 +149,9 @@ def test_shared_cases(box, name):
     ]
     assert rows
     assert wrong == []
+
+
+def test_recursion_through_c_that_overflows_the_stack(box):
+    source = "import sys\nsys.setrecursionlimit(10**6)\ndef f(n): return max(f(k) for k in [n])\nf(5)"
+    result = box.run(source, language="python", tests=[{"input": ""}], limits={"stack": 8})
+    assert result.hallucination.subcategory == "physical_constraint"

@@ -26,12 +26,14 @@ class BuildLimitError(Exception):
         if outcome.breach in ("time", "wall"):
             message = f"the build took more than {limits.time:g} s"
         else:
-            message = f"the build ran into its {outcome.syscall or outcome.breach} limit"
+            message = f"the build ran into its {outcome.breach} limit"
         super().__init__(message)
         self.fault = Fault(
             f"compile_{outcome.breach}_limit",
             message,
-            subcategory="physical_constraint" if outcome.breach == "memory" else "computational_boundary",
+            subcategory="physical_constraint"
+            if outcome.breach in ("memory", "disk")
+            else "computational_boundary",
             basis="limit",
         )
 

@@ -125,11 +125,10 @@ def _sockets(rules: Rules, landlocked: bool) -> None:
     for name, index in (("sendto", 3), ("sendmsg", 2), ("sendmmsg", 3)):
         rules.add(allow, name, rules.equals(index, 0, MSG_FASTOPEN))
         rules.add(ask, name, rules.equals(index, MSG_FASTOPEN, MSG_FASTOPEN))
-    if landlocked:  # a datagram pair could still send to any path
-        rules.add(rules.lib.ERRNO(errno.EACCES), "socket", unix)
+    if landlocked:  # a datagram socket could send to any path without connecting
         rules.add(ask, "listen")
         for kind in (SOCK_STREAM, SOCK_SEQPACKET):
-            rules.add(allow, "socketpair", unix, rules.equals(1, kind, SOCK_TYPE))
+            rules.add(allow, "socket socketpair", unix, rules.equals(1, kind, SOCK_TYPE))
     else:
         rules.add(allow, "socket socketpair", unix)
         rules.add(allow, "listen")

@@ -41,6 +41,13 @@ _SANITIZER_FLAGS = (
 )
 _STATIC_RUNTIME = ("-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections")
 _QUICK_LINKERS = ("gold", "lld")
+_EMPTY = Program("int main() {}\n")
+_TOO_LARGE = Fault(
+    "compile_disk_limit",
+    "the program is too large to build; a huge array with an initial value is stored in full",
+    subcategory="physical_constraint",
+    basis="limit",
+)
 
 
 class _Abilities(Struct, frozen=True):
@@ -77,9 +84,13 @@ class Compiler:
 
         from halubox_cpp import diagnostics
 
+        if diagnostics.out_of_disk(_messages(outcome)):
+            self._require(await self._compile(_EMPTY, tools, shim, (*flags, "-w")))
+            return Build(output=_messages(outcome), fault=_TOO_LARGE)
         linking = diagnostics.link_failed(_messages(outcome))
-        if linking and shortcuts:
-            # The plain link decides, so that a shortcut never changes a verdict.
+        if (linking and shortcuts) or diagnostics.crashed(_messages(outcome)):
+            # The plain link decides, so that a shortcut never changes a verdict. And a crash
+            # may have been the host's doing: only one that comes again is the source's.
             outcome = await self._compile(program, tools, shim, flags)
             if _succeeded(outcome):
                 return Build({BINARY: outcome.files[BINARY]}, output=_messages(outcome))
@@ -87,12 +98,12 @@ class Compiler:
             # The first error decides, and it has scrolled away.
             outcome = await self._compile(program, tools, shim, (*flags, "-Wfatal-errors", "-w"))
         messages = _messages(outcome)
-        if diagnostics.crashed(messages):
-            raise self._broken(outcome)
         fault = diagnostics.first_error(messages, program)
-        if linking or fault is None or fault.line is None:
+        if fault is None and "Killed signal terminated program" in messages:
+            raise self._broken(outcome)
+        if linking or diagnostics.crashed(messages) or fault is None or fault.line is None:
             # Nothing points at the program: it is to blame only if an empty one builds.
-            self._require(await self._compile(Program("int main() {}\n"), tools, shim, (*flags, "-w")))
+            self._require(await self._compile(_EMPTY, tools, shim, (*flags, "-w")))
         fault = fault or Fault("compile error", messages.strip().partition("\n")[0], basis="compiler")
         return Build(output=messages, fault=fault)
 

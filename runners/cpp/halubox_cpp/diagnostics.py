@@ -25,6 +25,7 @@ _CRASHED = re.compile(
     r"|ld terminated with signal|unable to execute command|error (?:writing|closing) .*No space left))",
     re.MULTILINE,
 )
+_NO_DISK = re.compile(r"^\S.*(?:File size limit exceeded|No space left on device)", re.MULTILINE)
 _NO_MEMORY = re.compile(r"^(?:cc1plus: out of memory|virtual memory exhausted).*", re.MULTILINE)
 
 # The first match decides. Quoted names are emptied beforehand, so that a program's words match nothing.
@@ -79,6 +80,10 @@ _LABELS: tuple[tuple[Subcategory | None, str], ...] = (
 )
 # The messages in which a quoted word is the news: a range-for over something that is no range.
 _NOT_A_RANGE = re.compile(r"'(?:begin|end)' was not declared in this scope")
+
+
+def out_of_disk(messages: str) -> bool:
+    return _NO_DISK.search(messages) is not None
 
 
 def crashed(messages: str) -> bool:

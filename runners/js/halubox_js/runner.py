@@ -49,7 +49,7 @@ class JavaScriptRunner(Runner):
         return Build(files, {"traits": ",".join(found), "caches": "\0".join(filter(None, caches))})
 
     def command(self, build: Build, limits: Limits) -> Command:
-        stack = int(limits.stack * 1024)
+        stack = int(min(limits.stack, 2000) * 1024)  # V8 counts its bytes in an int
         # V8 collects garbage harder as it nears these sizes, so they add up to what may be resident.
         young = min(max(int(limits.memory) // 32, 1), 16)
         old = max(int(limits.memory) - NODE_RESIDENT_MIB - 2 * young, 16)

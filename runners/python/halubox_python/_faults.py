@@ -57,10 +57,19 @@ def find_fault(attempt: Attempt) -> Fault | None:
     if outcome.signal == signal.SIGABRT and _FATAL_OVERFLOW in outcome.stderr:
         message = "cannot recover from stack overflow"
         return Fault("RecursionError", message, subcategory="physical_constraint")
+    if outcome.signal == signal.SIGSEGV and _overflowed_stack(attempt):
+        message = "stack overflow: the recursion limit is higher than the stack allows"
+        return Fault("SIGSEGV", message, subcategory="physical_constraint", basis="signal")
     events = _valid_events(attempt)
     # What ended the program outranks an earlier failure in a thread or a test framework.
     decisive = [event for event in events if event.kind in ("compile", "uncaught")] or events
     return _fault(decisive[0], attempt) if decisive else None
+
+
+def _overflowed_stack(attempt: Attempt) -> bool:
+    """Python itself cannot say, but it takes a raised limit and a stack's worth of memory."""
+    stack = attempt.limits.stack * 2**20
+    return "setrecursionlimit" in attempt.program.text and attempt.outcome.memory >= stack
 
 
 def _valid_events(attempt: Attempt) -> list[_Event]:

@@ -38,6 +38,8 @@ class Guard:
         self.closed = False
         """Set once the program is being killed, so that it can fork no more."""
         self.violation: str | None = None
+        self.refusal: str | None = None
+        """A forbidden call that counts only if the program cannot go on without it."""
         self.shared_mappings: list[int] = []
 
     def answer(self) -> None:
@@ -94,6 +96,11 @@ class Guard:
             if question.memory(question.arguments[1], 2) != AF_UNIX:
                 return False
             question.allow()
+        elif name == "connect" and question.memory(question.arguments[1], 2) == AF_UNIX:
+            question.finish(errno.EACCES)  # glibc tries its name service cache, and does without
+        elif name == "socket":  # libraries open one only to ask about the host, as uuid1 does
+            self.refusal = name
+            question.finish(errno.EACCES)
         else:
             return False
         return True

@@ -204,7 +204,7 @@ class Run:
         breach = self._breach or self._breach_in_hindsight(code, cpu, memory)
         if breach:
             facts["breach"] = breach
-            facts["syscall"] = self._guard.violation
+            facts["syscall"] = self._guard.violation or self._guard.refusal
         if self._stderr.total > self._quota["stderr_kept"]:
             facts["stderr_cut"] = True
         for name, capture in (("stdout", self._stdout), ("stderr", self._stderr), ("report", self._report)):
@@ -219,4 +219,4 @@ class Run:
             return "time"
         if code == -SIGXFSZ or self._scratch.overflows([]) or (code and self._scratch.is_full()):
             return "disk"
-        return None
+        return "syscall" if code and self._guard.refusal else None

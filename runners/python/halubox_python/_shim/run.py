@@ -72,6 +72,8 @@ def _run(script: Script) -> tuple[int, bool]:
         return ending.show(error.with_traceback(None)), False
     _watch_threads(script)
     semaphores.prepare_multiprocessing(script.text)
+    if b"signal" in script.text:
+        _retry_interrupted_calls()
     try:
         exec(code, _new_main(script.path))
     except BaseException as error:
@@ -120,6 +122,23 @@ def _new_main(path: str) -> dict[str, Any]:
         names["__annotations__"] = {}
     names.update(__builtins__=builtins, __file__=path, __cached__=None)
     return names
+
+
+def _retry_interrupted_calls() -> None:
+    """These may wait for the supervisor's consent, and a handled signal would then fail them unmade."""
+
+    def patient(call: Any) -> Any:
+        def retrying(*arguments: Any) -> Any:
+            while True:
+                try:
+                    return call(*arguments)
+                except InterruptedError:
+                    continue
+
+        return retrying
+
+    for name in ("fork", "kill", "killpg"):
+        setattr(os, name, patient(getattr(os, name)))
 
 
 def _watch_threads(script: Script) -> None:
