@@ -4,7 +4,7 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from halubox.async_sandbox import AsyncSandbox
-    from halubox.cases import Compare, Job, Test
+    from halubox.cases import Checker, Compare, Job, Test
     from halubox.errors import HaluboxError, InputError, SandboxError
     from halubox.limits import Limits
     from halubox.results import Result
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "AsyncSandbox",
+    "Checker",
     "Compare",
     "HaluboxError",
     "InputError",
@@ -26,6 +27,7 @@ __all__ = [
 
 _HOMES = {
     "AsyncSandbox": "async_sandbox",
+    "Checker": "cases",
     "Compare": "cases",
     "HaluboxError": "errors",
     "InputError": "errors",

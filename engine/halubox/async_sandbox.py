@@ -8,7 +8,7 @@ from typing import Self
 import anyio
 from anyio.abc import TaskGroup
 
-from halubox.cases import Compare, Test
+from halubox.cases import Checker, CheckerFunction, Compare, Test
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.errors import InputError
@@ -112,11 +112,14 @@ class AsyncSandbox:
         *,
         limits: Limits | Mapping[str, object] | None = None,
         compare: Compare | Mapping[str, object] | str | None = None,
+        checker: Checker | Mapping[str, object] | CheckerFunction | None = None,
         diagnose: bool = False,
         fail_fast: bool = False,
     ) -> Result:
         job = {"source": source, "language": language, "tests": tests, "limits": limits, "compare": compare}
-        return await self._opened()[0].judge(parse_job(job | {"diagnose": diagnose, "fail_fast": fail_fast}))
+        return await self._opened()[0].judge(
+            parse_job(job | {"checker": checker, "diagnose": diagnose, "fail_fast": fail_fast})
+        )
 
     async def run_many(
         self, jobs: Iterable[JobLike] | AsyncIterable[JobLike]

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from halubox.taxonomy import CATEGORIES, Basis, Category, Subcategory, Verdict
 
@@ -51,6 +51,8 @@ class TestResult(Struct, kw_only=True):
     cpu_time: float = 0.0
     wall_time: float = 0.0
     memory: float = 0.0
+    returned: str | UnsetType = UNSET
+    """What a call test's function returned, as JSON text."""
 
 
 class Result(Struct, kw_only=True):

@@ -57,6 +57,10 @@ class Program(Struct, frozen=True):
 
     source: str
     test_code: str | None = None
+    call: str | None = None
+    """For call tests: the function, or the method of `Solution`. It is an ASCII identifier."""
+    integer_keys: bool = False
+    """The call's arguments come from Python, so keys that spell integers were integers."""
 
     @property
     def text(self) -> str:
@@ -192,6 +196,10 @@ class Runner(ABC):
     """Whether builds are worth caching."""
     code_tests: ClassVar[bool] = False
     """Whether its programs can prove that test code ran to its end."""
+    call_tests: ClassVar[bool] = False
+    """Whether it builds programs with a `call`."""
+    untyped_scalars: ClassVar[bool] = False
+    """Its numbers, strings and truth values are one kind, so each is read as the kind expected."""
     version_flags: ClassVar[tuple[str, ...]] = ("--version",)
 
     def __init__(self, toolchain: Toolchain) -> None:
@@ -221,7 +229,7 @@ class Runner(ABC):
 
     @abstractmethod
     def command(self, build: Build, limits: Limits) -> Command:
-        """How to run one test."""
+        """How to run one test. Words added to its `argv` must reach the program as arguments."""
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
         """The error behind a run that did not pass, if the language reported one."""

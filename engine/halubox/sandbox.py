@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError, Future
 from typing import Self, TypeVar
 
 from halubox.async_sandbox import READ_AHEAD, check_jobs
-from halubox.cases import Compare, Test
+from halubox.cases import Checker, CheckerFunction, Compare, Test
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.errors import InputError
@@ -150,6 +150,7 @@ class Sandbox:
         *,
         limits: Limits | Mapping[str, object] | None = None,
         compare: Compare | Mapping[str, object] | str | None = None,
+        checker: Checker | Mapping[str, object] | CheckerFunction | None = None,
         diagnose: bool = False,
         fail_fast: bool = False,
     ) -> Result:
@@ -161,7 +162,7 @@ class Sandbox:
             "limits": limits,
             "compare": compare,
         }
-        job = parse_job(fields | {"diagnose": diagnose, "fail_fast": fail_fast})
+        job = parse_job(fields | {"checker": checker, "diagnose": diagnose, "fail_fast": fail_fast})
         loop = self._running()
         return _wait(loop.submit(loop.engine.judge(job)))
 

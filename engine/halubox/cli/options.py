@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-from halubox.cases import Compare
+from halubox.cases import Checker, Compare
 from halubox.errors import InputError
 from halubox.inputs.config import load_config
-from halubox.inputs.validation import parse_compare, parse_limits
+from halubox.inputs.testfile import file_name, read_text
+from halubox.inputs.validation import MAX_SOURCE, parse_compare, parse_limits
 from halubox.jail.modes import MODES
 from halubox.limits import Limits
+from halubox.registry import find_language, language_of, runner_classes
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -62,6 +64,10 @@ compare_options = _stack(
     click.option("--compare", "rule", metavar="RULE", help="How output is matched.  [default: tokens]"),
     click.option("--tolerance", type=float, help="For numbers with a point or an exponent."),
     click.option("--ignore-case", is_flag=True, default=None, help="Match letters of either case."),
+    click.option("--checker", metavar="FILE", help="A program that judges the output, in place of a rule."),
+    click.option(
+        "--checker-convention", type=click.Choice(["kattis", "testlib"]), help="[default: by its source]"
+    ),
 )
 
 
@@ -85,6 +91,22 @@ def limits_from(flags: Mapping[str, Any], base: Limits) -> Limits:
 def compare_from(flags: Mapping[str, Any], base: Compare) -> Compare:
     given = {key: flags[key] for key in Compare.__struct_fields__ if flags[key] is not None}
     return parse_compare(msgspec.structs.asdict(base) | given)
+
+
+def language_of_file(path: str, given: str | None = None, remedy: str = "add --language") -> str:
+    if given is not None:
+        return find_language(given)
+    if language := language_of(path):
+        return language
+    extensions = ", ".join(runner.extensions[0] for runner in runner_classes().values())
+    raise InputError(f"{file_name(path)}: its name ends in none of {extensions}; {remedy}")
+
+
+def checker_from(flags: Mapping[str, Any]) -> Checker | None:
+    if (path := flags["checker"]) is None:
+        return None
+    source = read_text(path, "checker", MAX_SOURCE)
+    return Checker(language_of_file(path, remedy="rename it"), source, flags["checker_convention"])
 
 
 def print_json(document: object) -> None:

@@ -13,21 +13,10 @@ from halubox.core.scheduler import Inline
 from halubox.errors import InputError, SandboxError
 from halubox.inputs.testfile import Suite, file_name, load_tests, read_text
 from halubox.inputs.validation import MAX_JOB_TEXT, MAX_SOURCE, parse_job
-from halubox.registry import find_language, language_of, runner_classes
 from halubox.results import Error, Result
 
 MOST_TESTS_INLINE = 8
 """Up to here, a second worker would rarely win back the time that an event loop takes to load."""
-
-
-def _language(path: str, given: str | None) -> str:
-    if given is not None:
-        return find_language(given)
-    if language := language_of(path):
-        return language
-    raise InputError(
-        f"{file_name(path)}: its name does not tell the language; add --language {'|'.join(runner_classes())}"
-    )
 
 
 def _own_stdin() -> Suite:
@@ -70,7 +59,7 @@ def _judge(job: Job, arguments: dict[str, Any]) -> Result:
 def command(file: str, tests: str | None, language: str | None, as_json: bool, **flags: Any) -> int:
     """Judge a program against tests, and say why it failed."""
     source = read_text(file, "source", MAX_SOURCE)
-    language, arguments = _language(file, language), options.sandbox_arguments(flags)
+    language, arguments = options.language_of_file(file, language), options.sandbox_arguments(flags)
     suite = _own_stdin() if tests is None else load_tests(tests)
     job = parse_job(
         {
@@ -79,6 +68,7 @@ def command(file: str, tests: str | None, language: str | None, as_json: bool, *
             "tests": suite.tests,
             "limits": options.limits_from(flags, suite.limits),
             "compare": options.compare_from(flags, suite.compare),
+            "checker": options.checker_from(flags) or suite.checker,
             "diagnose": flags["diagnose"],
             "fail_fast": flags["fail_fast"],
         }

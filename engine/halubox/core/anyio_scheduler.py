@@ -1,8 +1,11 @@
 """The scheduler on asyncio and trio."""
 
-import anyio
+from collections.abc import Callable
 
-from halubox.core.scheduler import SILENCE_SECONDS, Event, Lane
+import anyio
+import anyio.to_thread
+
+from halubox.core.scheduler import SILENCE_SECONDS, Event, Lane, T
 
 
 class AnyIO:
@@ -13,6 +16,9 @@ class AnyIO:
 
     def event(self) -> Event:
         return anyio.Event()
+
+    async def in_thread(self, function: Callable[[], T]) -> T:
+        return await anyio.to_thread.run_sync(function, abandon_on_cancel=True)
 
     async def run_lanes(self, lane: Lane) -> None:
         async def run() -> None:

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 import msgspec
 
 from halubox.cache import Cache
-from halubox.cases import Job
+from halubox.cases import Checker, Job
 from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
 from halubox.core.scheduler import Inline, Scheduler
-from halubox.core.tools import JobTools, Workshop
+from halubox.core.tools import Checker, JobTools, Workshop
 from halubox.core.trial import Trial, our_fault
 from halubox.errors import HaluboxError, InputError, SandboxError
 from halubox.inputs.config import parse_runners
@@ -123,6 +123,10 @@ class Engine:
             runner = self._shop.registry.runner(language)
             if not runner.code_tests and any(test.code is not None for test in job.tests):
                 raise InputError(f"the {language} runner takes no code tests: use input and output")
+            if not runner.call_tests and any(test.call is not None for test in job.tests):
+                raise InputError(f"the {language} runner takes no call tests: use input and output")
+            if isinstance(job.checker, Checker):
+                find_language(job.checker.language)
             self._shop.jobs_by_language[language] += 1
             try:
                 return await Trial(self._shop, self._scheduler, runner, job, next(self._tickets)).run()

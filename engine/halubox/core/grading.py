@@ -1,8 +1,11 @@
 """One test: what its program is fed, and what its run amounts to."""
 
 import os
+from collections.abc import Awaitable, Callable
 
-from halubox.cases import Compare, Test
+from msgspec import UNSET, Struct
+
+from halubox.cases import Compare, Job, Test
 from halubox.compare import difference
 from halubox.core.tools import BuildLimitError, JobTools
 from halubox.limits import MIB
@@ -14,36 +17,81 @@ from halubox.trace.verdicts import PASSED, Finding, of_breach, of_failure
 STDOUT_KEPT = 64 << 10
 
 
+def program_for(job: Job, test: Test) -> Program:
+    return Program(job.source, test.code, test.call, test.call is not None and job.compare.rule == "apps")
+
+
 def feed(test: Test, program: Program) -> tuple[bytes, bytes]:
-    """Its stdin, and the brief: for a code test, a token that the shim hands back as proof."""
+    """Its stdin, and the brief: a token that the shim hands back, as proof or with the value."""
     stdin = test.input.encode() if test.input else b""
-    if test.code is None:
+    if test.call is not None:
+        from halubox.values import dumps
+
+        stdin = dumps(test.args or []).encode() + b"\n"
+    elif test.code is None:
         return stdin, b""
     return stdin, f"{os.urandom(12).hex()} {program.source_lines}\n".encode()
 
 
-async def grade(
-    runner: Runner, attempt: Attempt, test: Test, brief: bytes, compare: Compare, tools: JobTools
-) -> Finding:
-    outcome = attempt.outcome
-    if outcome.breach:
-        return of_breach(outcome, attempt.limits)
-    wrong = None
-    if outcome.exit_code == 0 and (not brief or b"\n%s\n" % brief.partition(b" ")[0] in outcome.report):
-        wrong = None if test.output is None else difference(test.output, outcome.stdout, compare)
-        if wrong is None:
-            return PASSED
-    try:
-        fault = await runner.explain(attempt, tools)
-    except BuildLimitError:
-        fault = None
-    return of_failure(attempt.program, outcome, fault, wrong)
+def _returned(outcome: Outcome, token: bytes) -> str | None:
+    _, found, rest = outcome.report.partition(b"\n%s " % token)
+    line, ended, _ = rest.partition(b"\n")
+    return line.decode(errors="replace") if found and ended else None
 
 
-def describe(name: str, test: Test, outcome: Outcome, finding: Finding) -> TestResult:
-    # With nothing to compare it to, the output is what the caller came for.
-    wanted_whole = test.output is None and test.code is None
+class Grader(Struct):
+    runner: Runner
+    tools: JobTools
+    compare: Compare
+    check: Callable[[str, str, bytes], Awaitable[str | None]] | None
+
+    async def grade(self, name: str, test: Test, attempt: Attempt, fed: tuple[bytes, bytes]) -> TestResult:
+        outcome, token = attempt.outcome, fed[1].partition(b" ")[0]
+        returned = None if test.call is None else _returned(outcome, token)
+        if outcome.breach:
+            return _describe(name, test, outcome, of_breach(outcome, attempt.limits), None)
+        finished = (
+            not token or returned is not None or (test.call is None and b"\n%s\n" % token in outcome.report)
+        )
+        wrong = None
+        if outcome.exit_code == 0 and finished:
+            if returned is not None:
+                wrong = await self._wrong_value(test, fed[0], returned)
+            elif test.code is None:
+                wrong = await self._wrong_output(test, outcome.stdout)
+            if wrong is None:
+                return _describe(name, test, outcome, PASSED, returned)
+        try:
+            fault = await self.runner.explain(attempt, self.tools)
+        except BuildLimitError:
+            fault = None
+        return _describe(name, test, outcome, of_failure(attempt.program, outcome, fault, wrong), returned)
+
+    async def _wrong_output(self, test: Test, stdout: bytes) -> str | None:
+        if self.check:
+            return await self.check(test.input or "", test.output or "", stdout)
+        return None if test.output is None else difference(test.output, stdout, self.compare)
+
+    async def _wrong_value(self, test: Test, arguments: bytes, returned: str) -> str | None:
+        from halubox.values import dumps, value_difference
+
+        if returned.startswith("!"):
+            return f"returned {returned[1:200].strip()}, which is no JSON value"
+        if self.check:
+            expected = "" if test.returns is UNSET else dumps(test.returns)
+            return await self.check(arguments.decode(), expected, returned.encode())
+        if test.returns is UNSET:
+            return None
+        return value_difference(test.returns, returned, self.compare, untyped=self.runner.untyped_scalars)
+
+
+def _describe(name: str, test: Test, outcome: Outcome, finding: Finding, returned: str | None) -> TestResult:
+    # With nothing to compare it to, the output or the value is what the caller came for.
+    wanted_whole = test.output is None and test.code is None and test.call is None
     stdout = outcome.stdout if wanted_whole else outcome.stdout[:STDOUT_KEPT]
+    cut = outcome.stderr_cut or len(stdout) < len(outcome.stdout) or outcome.breach == "output"
+    if returned and len(returned) > STDOUT_KEPT and test.returns is not UNSET:
+        returned, cut = returned[:STDOUT_KEPT], True
     return TestResult(
         name=name,
         verdict=finding.verdict,
@@ -51,10 +99,11 @@ def describe(name: str, test: Test, outcome: Outcome, finding: Finding) -> TestR
         hallucination=finding.hallucination,
         stdout=stdout.decode(errors="replace"),
         stderr=outcome.stderr.decode(errors="replace"),
-        truncated=outcome.stderr_cut or len(stdout) < len(outcome.stdout) or outcome.breach == "output",
+        truncated=cut,
         exit_code=outcome.exit_code,
         signal=outcome.signal,
         cpu_time=round(outcome.cpu_time, 6),
         wall_time=round(outcome.wall_time, 6),
         memory=round(outcome.memory / MIB, 1),
+        returned=UNSET if returned is None or returned.startswith("!") else returned,
     )

@@ -29,6 +29,8 @@ class Scheduler(Protocol):
 
     def event(self) -> Event: ...
 
+    async def in_thread(self, function: Callable[[], T]) -> T: ...
+
     async def run_lanes(self, lane: Lane) -> None:
         """Until the lane and all of its copies have ended."""
 
@@ -44,6 +46,9 @@ class Inline:
 
     def event(self) -> Event:
         return _Unawaited()
+
+    async def in_thread(self, function: Callable[[], T]) -> T:
+        return function()
 
     async def run_lanes(self, lane: Lane) -> None:
         await lane(lambda: None)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from halubox.cases import Job
 from halubox.core import diagnosis
 from halubox.core.builds import build_program
-from halubox.core.grading import describe, feed, grade
+from halubox.core.checking import Checking
+from halubox.core.grading import Grader, feed, program_for
 from halubox.core.scheduler import Scheduler
 from halubox.core.tools import JobTools, Workshop
 from halubox.errors import SandboxError
@@ -31,13 +32,16 @@ class Trial:
         self._job = job
         self._ticket = ticket
         self._tools = JobTools(shop, runner, ticket, job.limits)
+        check = Checking(shop, scheduler, ticket, job.checker).difference if job.checker else None
+        self._grader = Grader(runner, self._tools, job.compare, check)
         self._waiting = deque(range(len(job.tests)))
         self._results: dict[int, TestResult] = {}
         self._batch_size = FIRST_BATCH
         self._lanes = 1
         self._end = len(job.tests)
         """Tests from here on are skipped."""
-        self._plain_build: Build | None = None
+        self._builds: dict[str | None, Build] = {}
+        """By the function called. Code tests seldom share theirs, so those are not kept."""
         self._compilations: dict[int, Compilation] = {}
         self._first_failure: tuple[int, Attempt, tuple[bytes, bytes]] | None = None
 
@@ -73,10 +77,10 @@ class Trial:
         tests, waiting = self._job.tests, self._waiting
         share = -(-len(waiting) // (self._lanes + max(0, self._shop.cells.idle_workers - 1)))
         indices = [waiting.popleft()]
-        code, chars = tests[indices[0]].code, len(tests[indices[0]].input or "")
+        first, chars = tests[indices[0]], len(tests[indices[0]].input or "")
         while (
             len(indices) < min(share, self._batch_size)
-            and tests[waiting[0]].code == code
+            and (tests[waiting[0]].code, tests[waiting[0]].call) == (first.code, first.call)
             and chars < BATCH_INPUT_CHARS
         ):
             indices.append(waiting.popleft())
@@ -89,20 +93,20 @@ class Trial:
             add_lane()
 
     async def _build(self, program: Program, index: int) -> Build:
-        if program.test_code is None and self._plain_build:
-            return self._plain_build
+        if program.test_code is None and program.call in self._builds:
+            return self._builds[program.call]
         build, compilation = await build_program(
             self._shop, self._runner, program, self._ticket, self._job.limits
         )
         if compilation:
             self._compilations[index] = compilation
         if program.test_code is None:
-            self._plain_build = build
+            self._builds[program.call] = build
         return build
 
     async def _run_batch(self, indices: list[int], add_lane: Callable[[], object]) -> None:
         job, cells = self._job, self._shop.cells
-        program = Program(job.source, job.tests[indices[0]].code)
+        program = program_for(job, job.tests[indices[0]])
         if program.test_code is not None:  # the next test has a build of its own, which need not wait
             self._spread(add_lane)
         build = await self._build(program, indices[0])
@@ -126,10 +130,10 @@ class Trial:
         for index, fed, outcome in zip(indices, inputs, outcomes, strict=False):
             if index >= self._end:
                 break
-            attempt, test = Attempt(program, build, job.limits, outcome), job.tests[index]
-            finding = await grade(self._runner, attempt, test, fed[1], job.compare, self._tools)
-            self._record(index, describe(self._name(index), test, outcome, finding))
-            if job.diagnose and finding.error and (not self._first_failure or index < self._first_failure[0]):
+            attempt = Attempt(program, build, job.limits, outcome)
+            result = await self._grader.grade(self._name(index), job.tests[index], attempt, fed)
+            self._record(index, result)
+            if job.diagnose and result.error and (not self._first_failure or index < self._first_failure[0]):
                 self._first_failure = index, attempt, fed
 
     def _record(self, index: int, result: TestResult) -> None:
@@ -138,7 +142,11 @@ class Trial:
             self._end = min(self._end, index + 1)
 
     def _source_is_broken(self, index: int, result: TestResult) -> bool:
-        return index == 0 and result.verdict == "compile_error" and self._job.tests[0].code is None
+        """The tests all share a program, and it does not compile."""
+        tests = self._job.tests
+        if index or result.verdict != "compile_error":
+            return False
+        return all(test.code is None and test.call == tests[0].call for test in tests)
 
     async def _conclude(self, tests: list[TestResult]) -> Result:
         job = self._job
@@ -149,7 +157,7 @@ class Trial:
         compilation = self._compilations.get(index) or next(iter(self._compilations.values()), None)
         if deciding.verdict == "compile_error" and not compilation:
             compilation = Compilation(
-                deciding.stderr or (self._plain_build or Build()).output, deciding.wall_time
+                deciding.stderr or self._builds.get(None, Build()).output, deciding.wall_time
             )
         if failures and not self._label_degeneration([test for _, test in failures]):
             await self._diagnose(index, deciding)

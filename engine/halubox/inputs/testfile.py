@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from halubox.cases import Compare, Test
+from halubox.cases import Checker, CheckerFunction, Compare, Test
 from halubox.errors import InputError
 from halubox.inputs.fields import check_keys, show, wrong
-from halubox.inputs.validation import MAX_JOB_TEXT, parse_compare, parse_limits, parse_tests, refuse_checker
+from halubox.inputs.validation import MAX_JOB_TEXT, parse_checker, parse_compare, parse_limits, parse_tests
 from halubox.limits import MIB, Limits
 
 _SCHEMA = 1
@@ -23,6 +23,7 @@ class Suite(Struct, frozen=True):
     tests: list[Test]
     limits: Limits = Limits()
     compare: Compare = Compare()
+    checker: Checker | CheckerFunction | None = None
 
 
 def file_name(path: str | os.PathLike[str]) -> str:
@@ -102,10 +103,14 @@ def _suite(document: object) -> Suite:
         raise InputError("this is a single test; put it in a list, as [{...}]")
     if document.keys() >= {"inputs", "outputs"}:
         raise InputError(f"'inputs' and 'outputs' lists are not supported; pair them, as {_EXAMPLE}")
-    refuse_checker(document)
     check_keys(document, _KEYS, "", _SYNONYMS)
     tests = parse_tests(document.get("tests", []))
-    return Suite(tests, parse_limits(document.get("limits")), parse_compare(document.get("compare")))
+    return Suite(
+        tests,
+        parse_limits(document.get("limits")),
+        parse_compare(document.get("compare")),
+        parse_checker(document.get("checker")),
+    )
 
 
 class _Numeral(str):

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import msgspec
+from msgspec import UNSET
 
-from halubox.cases import Job, Test
+from halubox.cases import Checker, CheckerFunction, Job, Test
 from halubox.errors import InputError
 from halubox.inputs.fields import as_flag, as_mapping, as_text, check_keys, wrong
 from halubox.inputs.settings import DEFAULT_COMPARE, DEFAULT_LIMITS, parse_compare, parse_limits
@@ -15,11 +17,11 @@ __all__ = [
     "MAX_JOB_TEXT",
     "MAX_SOURCE",
     "MAX_TESTS",
+    "parse_checker",
     "parse_compare",
     "parse_job",
     "parse_limits",
     "parse_tests",
-    "refuse_checker",
 ]
 
 MAX_SOURCE = 4 * MIB
@@ -32,9 +34,13 @@ _MAX_NAME = 1000
 _BOM = "\ufeff"
 _JOB_KEYS = dict.fromkeys(Job.__struct_fields__)
 _JOB_SYNONYMS = {"code": "source", "program": "source", "lang": "language", "task_id": "id"}
-_TEST_SYNONYMS = {"stdin": "input", "id": "name", "assert": "code"} | dict.fromkeys(
-    ("stdout", "expected", "expected_output", "answer"), "output"
-)
+_TEST_SYNONYMS = {
+    "stdin": "input",
+    "id": "name",
+    "assert": "code",
+    "function": "call",
+    "arguments": "args",
+} | dict.fromkeys(("stdout", "expected", "expected_output", "answer"), "output")
 _TEST_EXAMPLE = '{"input": "1 2", "output": "3"} or {"code": "assert add(1, 2) == 3"}'
 _TEST_LIST = list[Test]
 
@@ -43,8 +49,7 @@ def parse_job(job: Job | Mapping[str, object]) -> Job:
     """A checked job that shares nothing mutable with the caller's."""
     given = as_mapping(job, Job, "a job", "an object with 'language', 'source' and 'tests'")
     if not given.keys() <= _JOB_KEYS.keys():
-        refuse_checker(given)
-        check_keys(given, [*_JOB_KEYS, "checker"], "job", _JOB_SYNONYMS)
+        check_keys(given, _JOB_KEYS, "job", _JOB_SYNONYMS)
     for key in ("language", "source", "tests"):
         if key not in given:
             raise InputError(f"job: {key!r} is missing; a job needs 'language', 'source' and 'tests'")
@@ -56,15 +61,25 @@ def parse_job(job: Job | Mapping[str, object]) -> Job:
         source=_code(given["source"], "source"),
         limits=DEFAULT_LIMITS if limits is DEFAULT_LIMITS else parse_limits(limits),
         compare=DEFAULT_COMPARE if compare is DEFAULT_COMPARE else parse_compare(compare),
+        checker=parse_checker(given.get("checker")),
         diagnose=diagnose is not None and as_flag(diagnose, "diagnose"),
         fail_fast=fail_fast is not None and as_flag(fail_fast, "fail_fast"),
         tests=parse_tests(given["tests"]),
     )
 
 
-def refuse_checker(given: Mapping[str, object]) -> None:
-    if given.get("checker") is not None:
-        raise InputError("'checker' is not supported; remove it and choose a 'compare' rule")
+def parse_checker(value: object) -> Checker | CheckerFunction | None:
+    if value is None or callable(value):
+        return value
+    given = as_mapping(value, Checker, "checker", "an object with 'language' and 'source'")
+    check_keys(given, Checker.__struct_fields__, "checker", _JOB_SYNONYMS)
+    convention = given.get("convention")
+    if convention not in (None, "kattis", "testlib"):
+        raise wrong("checker.convention", convention, "'kattis' or 'testlib'")
+    source = _code(given.get("source"), "checker.source")
+    if not source.strip():
+        raise InputError("checker.source is empty and would accept any output; write the checker in it")
+    return Checker(as_text(given.get("language"), "checker.language", _MAX_NAME), source, convention)
 
 
 def parse_tests(value: object) -> list[Test]:
@@ -96,6 +111,8 @@ def parse_tests(value: object) -> list[Test]:
 def _needs_no_change(test: Test) -> bool:
     """Recognises the usual test cheaply. ASCII, which Python tells at once, has no BOM or surrogate."""
     name, text, output, code = test.name, test.input, test.output, test.code
+    if test.call is not None or test.args is not None or test.returns is not UNSET:
+        return False
     if name is not None and not (type(name) is str and name.isascii() and len(name) <= _MAX_NAME):
         return False
     if text is not None and not (type(text) is str and text.isascii() and "\r" not in text):
@@ -114,16 +131,23 @@ def _needs_no_change(test: Test) -> bool:
 
 def _parse_test(value: object, place: str) -> Test:
     given = as_mapping(value, Test, place, f"an object such as {_TEST_EXAMPLE}")
-    if "call" in given:
-        raise InputError(f"{place}: 'call' tests are not supported; write a 'code' test that makes the call")
     check_keys(given, Test.__struct_fields__, place, _TEST_SYNONYMS)
     name, text, output, code = (given.get(key) for key in ("name", "input", "output", "code"))
+    name = None if name is None else _data(name, f"{place}: 'name'", _MAX_NAME)
+    if given.get("call") is not None:
+        if (text, output, code) != (None, None, None):
+            raise InputError(
+                f"{place} has 'call', so it takes 'args' and 'returns', not 'input', 'output' or 'code'"
+            )
+        return _call_test(name, given, place)
+    if given.get("args") is not None or given.get("returns") not in (None, UNSET):
+        raise InputError(f"{place} has 'args' or 'returns' but no 'call'; add the function's name")
     if text is None and output is None and code is None:
-        raise InputError(f"{place} has no 'input', 'output' or 'code'; write it as {_TEST_EXAMPLE}")
+        raise InputError(f"{place} has no 'input', 'output', 'code' or 'call'; write it as {_TEST_EXAMPLE}")
     if code is not None and output is not None:
         raise InputError(f"{place} has both 'code' and 'output'; remove one, or make two tests of it")
     test = Test(
-        name=None if name is None else _data(name, f"{place}: 'name'", _MAX_NAME),
+        name=name,
         input=None if text is None else _plain_lines(_data(text, f"{place}: 'input'", MAX_JOB_TEXT)),
         output=None if output is None else _data(output, f"{place}: 'output'", MAX_JOB_TEXT),
         code=None if code is None else _code(code, f"{place}: 'code'"),
@@ -131,6 +155,32 @@ def _parse_test(value: object, place: str) -> Test:
     if test.code is not None and not test.code.strip():
         raise InputError(f"{place}: 'code' is empty and would pass any program; write a check in it")
     return test
+
+
+def _call_test(name: str | None, given: Mapping[str, object], place: str) -> Test:
+    call, args = given["call"], given.get("args")
+    # It goes into generated code, so it must be nothing but a name.
+    if not (isinstance(call, str) and call.isascii() and call.isidentifier() and len(call) <= _MAX_NAME):
+        raise wrong(f"{place}: 'call'", call, "the plain name of a function or of a method of Solution")
+    if not isinstance(args, list | tuple | None):
+        raise wrong(f"{place}: 'args'", args, "a list with one item for each argument")
+    returns = given.get("returns", UNSET)
+    return Test(
+        name=name,
+        call=call,
+        args=_json_value(args or [], f"{place}: 'args'"),
+        returns=UNSET if returns is UNSET else _json_value(returns, f"{place}: 'returns'"),
+    )
+
+
+def _json_value(value: object, place: str) -> Any:
+    """A copy as JSON would give it back: tuples become lists, and keys strings."""
+    from halubox.values import dumps, loads
+
+    try:
+        return loads(as_text(dumps(value), place, MAX_JOB_TEXT))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{place} must be made of JSON values: {error}") from None
 
 
 def _data(value: object, place: str, most: int) -> str:

@@ -1,0 +1,109 @@
+"""Checkers, for problems with many right answers. Whatever goes wrong with one is not the solution's fault."""
+
+import re
+
+import msgspec
+
+from halubox.cases import Checker, CheckerFunction
+from halubox.core.builds import build_program
+from halubox.core.scheduler import Scheduler
+from halubox.core.tools import JobTools, Workshop
+from halubox.errors import SandboxError
+from halubox.limits import MIB, Limits
+from halubox.outcome import Outcome
+from halubox.registry import find_language
+from halubox.runner import Attempt, Build, Program
+from halubox.trace.verdicts import of_breach
+
+LIMITS = Limits(time=20, memory=2048)
+REJECTED = "the checker rejected the output"
+MESSAGE_CHARS = 500
+FEEDBACK = "feedback/judgemessage.txt"
+# Arguments, the status that accepts, and those that reject.
+CONVENTIONS = {
+    "kattis": (("input", "answer", "feedback/"), 42, (43,)),
+    "testlib": (("input", "output", "answer"), 0, (1, 2, 4, 8)),
+}
+
+
+def convention_of(checker: Checker) -> str:
+    """Their arguments differ, so it must be known before the run."""
+    if checker.convention or "testlib.h" in checker.source:
+        return checker.convention or "testlib"
+    statuses = set(re.findall(r"(?<![\w.])4[23](?![\w.])", checker.source))
+    exits_so = re.search(r"(?:exit|return|exitCode\s*=)\s*\(?\s*4[23]\b", checker.source, re.IGNORECASE)
+    return "kattis" if len(statuses) == 2 or exits_so or "validate.h" in checker.source else "testlib"
+
+
+class Checking:
+    """For one job."""
+
+    def __init__(
+        self, shop: Workshop, scheduler: Scheduler, ticket: int, checker: Checker | CheckerFunction
+    ) -> None:
+        self._shop = shop
+        self._scheduler = scheduler
+        self._ticket = ticket
+        self._checker = checker
+        self._build: Build | None = None
+
+    async def difference(self, given: str, expected: str, actual: bytes) -> str | None:
+        """None if the checker accepts. Raises SandboxError if it does neither."""
+        checker = self._checker
+        if isinstance(checker, Checker):
+            return await self._run(checker, given.encode(), expected.encode(), actual)
+
+        def call() -> object:
+            try:
+                return checker(given, expected, actual.decode(errors="replace"))
+            except (Exception, SystemExit) as error:
+                raise SandboxError(f"the checker raised {error!r}") from None
+
+        verdict = await self._scheduler.in_thread(call)
+        if verdict not in (True, False):
+            raise SandboxError(f"the checker returned a {type(verdict).__name__}, not True or False")
+        return None if verdict else REJECTED
+
+    async def _run(self, checker: Checker, given: bytes, expected: bytes, actual: bytes) -> str | None:
+        runner, program = self._shop.registry.runner(find_language(checker.language)), Program(checker.source)
+        build = self._build = (
+            self._build or (await build_program(self._shop, runner, program, self._ticket, LIMITS))[0]
+        )
+        if build.fault:
+            raise SandboxError(
+                f"the checker does not compile: line {build.fault.line}: {build.fault.message}"
+            )
+        convention = convention_of(checker)
+        arguments, accepts, rejects = CONVENTIONS[convention]
+        files = {"input": given, "answer": expected}
+        files |= {FEEDBACK: b""} if convention == "kattis" else {"output": actual}
+        limits = msgspec.structs.replace(
+            LIMITS, disk=LIMITS.disk * (1 + sum(map(len, files.values())) // (32 * MIB))
+        )
+        command = runner.command(build, limits)
+        command = msgspec.structs.replace(command, argv=(*command.argv, *arguments))
+        cells = self._shop.cells
+        batch = cells.batch(
+            command, limits, [(actual, b"")], job_files=build.files, scratch_files=files, collect=[FEEDBACK]
+        )
+        (outcome,) = await cells.run(self._ticket, batch)
+        if outcome.breach and (error := of_breach(outcome, limits).error):
+            raise SandboxError(f"the checker was stopped: {error.message}")
+        if outcome.exit_code == accepts:
+            return None
+        # An uncaught error also exits with 1, which testlib would take for a rejection.
+        tools = JobTools(self._shop, runner, self._ticket, limits)
+        if fault := await runner.explain(Attempt(program, build, limits, outcome), tools):
+            raise SandboxError(f"the checker crashed: {fault.name}: {fault.message}")
+        if outcome.exit_code in rejects:
+            return ": ".join(filter(None, (REJECTED, _message(outcome))))
+        ending = f"status {outcome.exit_code}" if outcome.signal is None else f"signal {outcome.signal}"
+        raise SandboxError(
+            f"the checker ended with {ending}, but a {convention} checker accepts with {accepts}"
+            f" and rejects with {rejects[0]}. {_message(outcome)}".strip()
+        )
+
+
+def _message(outcome: Outcome) -> str:
+    said = outcome.files.get(FEEDBACK) or outcome.stderr or outcome.stdout
+    return said[:MESSAGE_CHARS].decode(errors="replace").strip()
