@@ -1,0 +1,69 @@
+"""What a benchmark gives to whoever runs it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from halubox.cases import Job
+
+Row = Mapping[str, Any]
+
+
+class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How the files are read. None leaves the choice to the files."""
+
+    format: str | None = None
+    language: str | None = None
+    prelude: bool = False
+    """Put the imports that graders customarily add in front of each program."""
+    field: str | None = None
+    """The key that holds the code to run, such as `buggy_solution`."""
+    subset: str | None = None
+    """The CodeHaluEval subset of rows that do not name theirs."""
+
+
+class Sample(Struct, frozen=True, kw_only=True):
+    """One program to judge. The job has the data set's own limits and comparison."""
+
+    task_id: str
+    """For CodeHaluEval a task is one test of a problem in one subset: `subset/problem/test`."""
+    sample: int
+    """Its number within the task, from 0."""
+    job: Job
+    subset: str | None = None
+    """The subcategory that this part of CodeHaluEval was collected for."""
+    row: Row = {}
+
+
+class BadRow(Struct, frozen=True, kw_only=True):
+    """Stands in for a sample that cannot be judged."""
+
+    file: str
+    line: int
+    """The line, or the row's number in a JSON array or a Parquet file."""
+    message: str
+    task_id: str | None = None
+
+
+class Benchmark(Protocol):
+    @property
+    def format(self) -> str: ...
+
+    @property
+    def files(self) -> list[str]:
+        """Every file that is read, samples first."""
+
+    def count(self) -> int:
+        """How many items `samples()` gives, bad rows included."""
+
+    def samples(self) -> Iterator[Sample | BadRow]:
+        """The same items in the same order on every call."""
+
+    def references(self) -> Iterator[Sample | BadRow]:
+        """The publisher's solution of each sampled task that has one."""
+
+    def reference(self, task_id: str) -> Sample | None: ...
+
+    def unsampled(self) -> int:
+        """How many of the problems have no sample."""
