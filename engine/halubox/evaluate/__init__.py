@@ -1,0 +1,1 @@
+"""Scoring a benchmark: a run folder that survives a crash, and its summary."""

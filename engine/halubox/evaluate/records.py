@@ -1,0 +1,200 @@
+"""The files of a run folder, as versioned structs, and how to read them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from halubox.errors import InputError
+from halubox.limits import Limits
+from halubox.results import Result
+
+SCHEMA = 1
+RESULTS, SUMMARY, REPORT = "results.jsonl", "summary.json", "report.html"
+
+Interval = tuple[float, float]
+Symptom = Literal[
+    "syntax_violation",
+    "incomplete_generation",
+    "api_knowledge_conflict",
+    "invalid_reference",
+    "incorrect_logic",
+    "resource_mishandling",
+]
+
+
+class Failure(Struct, kw_only=True, omit_defaults=True):
+    """What it takes to see why a sample failed. Long texts are cut, and `cut` names them."""
+
+    source: str
+    first_line: int = 1
+    """The number of the first line of `source`: a long one is cut around the error."""
+    test: str | None = None
+    """The name of the first failing test. None if the build failed."""
+    input: str | None = None
+    """Its stdin, or the call with its arguments."""
+    code: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    stderr: str | None = None
+    cut: list[str] = []
+
+
+class Invented(Struct, frozen=True):
+    """Something that the program took to exist."""
+
+    kind: Literal["name", "module"]
+    name: str
+
+
+class Row(Result, kw_only=True):
+    """A line of results.jsonl: a result, and the sample that it is for."""
+
+    task_id: str | int
+    sample: int
+    subset: str | None = None
+    """In CodeHaluEval, the subcategory that this sample is scored for."""
+    symptom: Symptom | None = None
+    invented: Invented | None = None
+    failure: Failure | None = None
+
+
+class Rate(Struct):
+    """`count` of `samples`. The rate and its 95% interval are None if there are no samples."""
+
+    count: int
+    samples: int
+    rate: float | None
+    interval: Interval | None
+
+
+class Rates(Struct):
+    categories: dict[str, Rate]
+    subcategories: dict[str, Rate]
+    overall: Rate
+
+
+class NameCount(Struct):
+    name: str
+    language: str
+    count: int
+
+
+class Scores(Struct, kw_only=True):
+    """The figures of a run, or of one language in it. `sandbox_error` counts in `verdicts` alone."""
+
+    samples: int
+    """Those that were judged."""
+    passed: int
+    tasks: int
+    pass_at_k: dict[str, float | None]
+    """None where a task has fewer than k samples."""
+    pass_at_k_interval: dict[str, Interval | None]
+    verdicts: dict[str, int]
+    hallucinations: dict[str, int]
+    """All eight subcategories, counted over all samples."""
+    unclassified: int
+    """Failures without a label."""
+    rates: Rates
+    rates_without_timeouts: Rates
+    symptoms: dict[str, int]
+
+
+class BadRow(Struct, kw_only=True):
+    """A row of the input that could not be judged."""
+
+    file: str
+    line: int | None
+    message: str
+    task_id: str | int | None = None
+
+
+class BrokenProblem(Struct):
+    """A problem whose own solution fails."""
+
+    task_id: str | int
+    verdict: str
+    message: str
+
+
+class References(Struct):
+    checked: int
+    broken: list[BrokenProblem]
+    sandbox_errors: int
+    pass_at_k_without_broken: dict[str, float | None]
+
+
+class InputFile(Struct):
+    path: str
+    sha256: str
+
+
+class Setup(Struct, kw_only=True):
+    """What made the figures."""
+
+    halubox: str
+    format: str
+    inputs: list[InputFile]
+    options: dict[str, Any]
+    """What the user chose."""
+    prelude: bool | str | None
+    isolation: list[str]
+    toolchains: dict[str, str]
+    limits: list[Limits]
+    """Those that the jobs had: the first few, where problems bring their own."""
+    compare: list[str]
+
+
+class Summary(Scores, kw_only=True):
+    """summary.json"""
+
+    schema: int = SCHEMA
+    name: str
+    """Of the samples file."""
+    complete: bool
+    """Whether every row of the input was judged."""
+    sandbox_errors: int
+    bad_rows: int
+    first_bad_rows: list[BadRow]
+    rates_by_subset: bool
+    """Whether each rate is taken on its own subset, as in CodeHaluEval."""
+    languages: dict[str, Scores]
+    invented_names: list[NameCount]
+    invented_modules: list[NameCount]
+    references: References | None
+    warnings: list[str]
+    setup: Setup
+
+
+def read_summary(folder: str | os.PathLike[str]) -> Summary:
+    path = Path(folder, SUMMARY)
+    try:
+        text = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; give the folder of a finished `sandbox eval`") from None
+    try:
+        summary = msgspec.json.decode(text, type=Summary)
+    except ValueError as error:
+        raise InputError(f"{path}: not a summary that this version can read: {error}") from None
+    if summary.schema != SCHEMA:
+        raise InputError(f"{path}: schema is {summary.schema}, and this version reads {SCHEMA}")
+    return summary
+
+
+def read_results(folder: str | os.PathLike[str]) -> Iterator[Row]:
+    """The rows, one at a time. A last line that is still being written is left out."""
+    path, decoder = Path(folder, RESULTS), msgspec.json.Decoder(Row)
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; give the folder of a `sandbox eval`") from None
+    with file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield decoder.decode(line)
+            except ValueError as error:
+                if line.endswith(b"\n") and line.strip():
+                    raise InputError(f"{path}: line {number} is not a result: {error}") from None
