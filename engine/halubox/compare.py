@@ -6,14 +6,36 @@ millions of tokens never exist as objects at once.
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from halubox.cases import Compare
-from halubox.tolerance import first_apart
+from halubox.errors import InputError
+from halubox.tolerance import Tolerance, all_numbers, first_apart
 
-RULES = ("tokens", "lines", "exact")
 
-_TOKEN_TOLERANCE = 1e-6
+class _Rule(NamedTuple):
+    layout: Literal["tokens", "lines", "stripped lines", "exact"]
+    tolerance: Tolerance | None = None
+    ignore_case: bool = False
+
+
+_RULES = {
+    "tokens": _Rule("tokens", Tolerance(1e-6, 1e-6)),
+    "lines": _Rule("lines"),
+    "exact": _Rule("exact"),
+    # APPS's own grader falls back to sets and rounding, which pass wrong answers.
+    "apps": _Rule("tokens", Tolerance(1e-6, 1e-6)),
+    "codecontests": _Rule("tokens", Tolerance(1e-5, 0.0, integers=True), ignore_case=True),
+    "livecodebench": _Rule("stripped lines", Tolerance(0.0, 0.0, integers=True)),
+    "kattis": _Rule("tokens", ignore_case=True),
+}
+RULES = tuple(_RULES)
+_KATTIS_BOUNDS = {
+    "float_tolerance": ("absolute", "relative"),
+    "float_absolute_tolerance": ("absolute",),
+    "float_relative_tolerance": ("relative",),
+}
+
 _CHUNK = 1 << 16
 _SHOWN = 60
 """Characters of a line in a message."""
@@ -28,6 +50,38 @@ class _Mismatch(NamedTuple):
     got: bytes | None
 
 
+def kattis_rule(name: str) -> _Rule:
+    """From "kattis" and the flags of its default validator, as in "kattis float_tolerance 1e-4"."""
+    rule, bounds, words = _RULES["kattis"], {}, iter(name.split()[1:])
+    for flag in words:
+        if flag == "case_sensitive":
+            rule = rule._replace(ignore_case=False)
+        elif flag == "space_change_sensitive":
+            rule = rule._replace(layout="exact")
+        elif flag in _KATTIS_BOUNDS:
+            amount = next(words, "")
+            if not (amount.isascii() and all_numbers([amount.encode()]) and 0 <= float(amount) < 1e300):
+                raise InputError(f"the Kattis flag {flag} needs a number after it, such as 1e-6")
+            bounds |= dict.fromkeys(_KATTIS_BOUNDS[flag], float(amount))
+        else:
+            known = ", ".join(["case_sensitive", "space_change_sensitive", *_KATTIS_BOUNDS])
+            raise InputError(f"unknown Kattis flag {flag[:_SHOWN]!r}; use one of: {known}")
+    if not bounds:
+        return rule
+    return rule._replace(tolerance=Tolerance(bounds.get("absolute", 0.0), bounds.get("relative", 0.0), True))
+
+
+def _rule_of(compare: Compare) -> _Rule:
+    rule = _RULES.get(compare.rule) or kattis_rule(compare.rule)
+    if compare.ignore_case is not None:
+        rule = rule._replace(ignore_case=compare.ignore_case)
+    if compare.tolerance is None:
+        return rule
+    relative = 0.0 if compare.rule == "codecontests" else compare.tolerance
+    integers = compare.rule not in ("tokens", "lines", "exact", "apps")
+    return rule._replace(tolerance=Tolerance(compare.tolerance, relative, integers))
+
+
 def difference(expected: str, actual: bytes, compare: Compare) -> str | None:
     """None if the output matches, or else a short sentence about the first differing line."""
     want = expected.encode(errors="surrogatepass")
@@ -36,30 +90,32 @@ def difference(expected: str, actual: bytes, compare: Compare) -> str | None:
     want = want.removeprefix(b"\xef\xbb\xbf")
     if b"\r" in want:
         want = want.replace(b"\r\n", b"\n")
-    if compare.rule != "exact":
+    rule = _rule_of(compare)
+    if rule.layout == "stripped lines":
+        want, actual = want.strip(), actual.strip()
+    elif rule.layout != "exact":
         want, actual = want.rstrip(), actual.rstrip()
     if want == actual:
         return None
     if not actual:
         return "no output: expected " + _quote(want.lstrip().partition(b"\n")[0] or want)
-    by_rule = _token_difference if compare.rule == "tokens" else _line_difference
-    return by_rule(want, actual, compare)
+    by_rule = _token_difference if rule.layout == "tokens" else _line_difference
+    return by_rule(want, actual, rule)
 
 
-def _token_difference(want: bytes, got: bytes, compare: Compare) -> str | None:
+def _token_difference(want: bytes, got: bytes, rule: _Rule) -> str | None:
     flat_want, flat_got = want.translate(_SPACES_TO_NEWLINES), got.translate(_SPACES_TO_NEWLINES)
     if flat_want == flat_got:
         return None
     start = _shared_lines_end(flat_want, flat_got)
-    tolerance = _TOKEN_TOLERANCE if compare.tolerance is None else compare.tolerance
 
     def split(chunk: bytes) -> list[bytes]:
-        return (_fold(chunk) if compare.ignore_case else chunk).split()
+        return (_fold(chunk) if rule.ignore_case else chunk).split()
 
     mismatch = _first_mismatch(
         map(split, _chunks(flat_want, start)),
         map(split, _chunks(flat_got, start)),
-        lambda wants, gots: first_apart(wants, gots, tolerance),
+        lambda wants, gots: first_apart(wants, gots, rule.tolerance),
     )
     if mismatch is None:
         return None
@@ -77,17 +133,20 @@ def _token_difference(want: bytes, got: bytes, compare: Compare) -> str | None:
     return _contrast(got_number, want_line, got_line, want_column, got_column)
 
 
-def _line_difference(want: bytes, got: bytes, compare: Compare) -> str | None:
+def _line_difference(want: bytes, got: bytes, rule: _Rule) -> str | None:
     start = _shared_lines_end(want, got)
+    stripped = rule.layout == "stripped lines"
+    trim = bytes.strip if stripped else bytes.rstrip
+    first_unlike = _first_unlike_numbers if stripped else _first_unlike_line
 
     def split(chunk: bytes) -> list[bytes]:
-        lines = (_fold(chunk) if compare.ignore_case else chunk).split(b"\n")
-        return lines if compare.rule == "exact" else list(map(bytes.rstrip, lines))
+        lines = (_fold(chunk) if rule.ignore_case else chunk).split(b"\n")
+        return lines if rule.layout == "exact" else list(map(trim, lines))
 
     mismatch = _first_mismatch(
         map(split, _chunks(want, start)),
         map(split, _chunks(got, start)),
-        lambda wants, gots: _first_unlike_line(wants, gots, compare.tolerance),
+        lambda wants, gots: first_unlike(wants, gots, rule.tolerance),
     )
     if mismatch is None:
         return None
@@ -101,12 +160,12 @@ def _line_difference(want: bytes, got: bytes, compare: Compare) -> str | None:
         return f"line {number}: output ends early: expected {_quote(want_line or want_rest)} next"
     if not want_rest:
         return f"line {number}: extra output {_quote(got_line or got_rest)}"
-    if compare.rule == "lines":
-        want_line, got_line = want_line.rstrip(), got_line.rstrip()
+    if rule.layout != "exact":
+        want_line, got_line = trim(want_line), trim(got_line)
     return _contrast(number, want_line, got_line, 0, 0)
 
 
-def _first_unlike_line(wants: list[bytes], gots: list[bytes], tolerance: float | None) -> int | None:
+def _first_unlike_line(wants: list[bytes], gots: list[bytes], tolerance: Tolerance | None) -> int | None:
     if tolerance is not None and _lines_are_close(b"\n".join(wants), b"\n".join(gots), tolerance):
         return None
     for index, (want, got) in enumerate(zip(wants, gots, strict=True)):
@@ -115,7 +174,18 @@ def _first_unlike_line(wants: list[bytes], gots: list[bytes], tolerance: float |
     return None
 
 
-def _lines_are_close(want: bytes, got: bytes, tolerance: float) -> bool:
+def _first_unlike_numbers(wants: list[bytes], gots: list[bytes], tolerance: Tolerance | None) -> int | None:
+    """Lines may differ only if both hold nothing but numbers, of the same values."""
+    for index, (want, got) in enumerate(zip(wants, gots, strict=True)):
+        if want != got:
+            want_tokens, got_tokens = want.split(), got.split()
+            comparable = len(want_tokens) == len(got_tokens) and all_numbers(want_tokens)
+            if not comparable or first_apart(want_tokens, got_tokens, tolerance) is not None:
+                return index
+    return None
+
+
+def _lines_are_close(want: bytes, got: bytes, tolerance: Tolerance) -> bool:
     """The same spacing, and numbers within the tolerance."""
 
     def pieces(lines: bytes) -> Iterator[list[bytes]]:

@@ -10,6 +10,28 @@ from halubox.errors import InputError
 _SHOWN = 40
 
 
+class SpelledFloat(float):
+    """A number from a file, which remembers how it was written: as text, 0.50 is not 0.5."""
+
+    __slots__ = ("spelling",)
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+def number_text(value: object) -> str | None:
+    """None unless the value is a number whose spelling is known. An integer has only one."""
+    if isinstance(value, SpelledFloat):
+        return value.spelling
+    if type(value) is not int:
+        return None
+    if value.bit_length() < 2000:
+        return str(value)
+    from halubox.values import dumps
+
+    return dumps(value)
+
+
 def show(value: object) -> str:
     """A short, one-line rendering, however large or odd the value is."""
     if value is None or isinstance(value, bool):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from halubox.cases import Compare
-from halubox.compare import RULES
+from halubox.compare import RULES, kattis_rule
 from halubox.errors import InputError
 from halubox.inputs.fields import (
     as_flag,
@@ -88,13 +88,18 @@ def parse_compare(value: object) -> Compare:
     rule, tolerance, ignore_case = given.get("rule"), given.get("tolerance"), given.get("ignore_case")
     if rule is None:
         rule = DEFAULT_COMPARE.rule
-    if not isinstance(rule, str) or rule not in RULES:
+    if isinstance(rule, str) and rule.startswith("kattis "):
+        rule = " ".join(rule.split())
+        kattis_rule(rule)
+    elif isinstance(rule, str) and rule in RULES:
+        rule = RULES[RULES.index(rule)]
+    else:
         raise InputError(f"compare: unknown rule {show(rule)}; {suggestion(rule, RULES)}")
     amount = None if tolerance is None else as_number(tolerance, {})
     if tolerance is not None and (amount is None or not 0 <= amount < 1):
         raise wrong("compare.tolerance", tolerance, "at least 0 and less than 1, such as 1e-6")
     return Compare(
-        RULES[RULES.index(rule)],
+        rule,
         amount,
         None if ignore_case is None else as_flag(ignore_case, "compare.ignore_case"),
     )

@@ -9,7 +9,7 @@ from msgspec import UNSET
 
 from halubox.cases import Checker, CheckerFunction, Job, Test
 from halubox.errors import InputError
-from halubox.inputs.fields import as_flag, as_mapping, as_text, check_keys, wrong
+from halubox.inputs.fields import as_flag, as_mapping, as_text, check_keys, number_text, wrong
 from halubox.inputs.settings import DEFAULT_COMPARE, DEFAULT_LIMITS, parse_compare, parse_limits
 from halubox.limits import MIB
 
@@ -186,9 +186,9 @@ def _json_value(value: object, place: str) -> Any:
 def _data(value: object, place: str, most: int) -> str:
     if isinstance(value, str):
         return as_text(value, place, most)
-    # An integer has one spelling. Floats and booleans have several, and a program would see which.
-    if type(value) is int and value.bit_length() < 2000:
-        return str(value)
+    # Floats and booleans have several spellings, and a program would see which.
+    if (text := number_text(value)) is not None:
+        return as_text(text, place, most)
     if isinstance(value, list | tuple):
         raise wrong(place, value, "one string (join lines with \\n)")
     raise wrong(place, value, "a string (put the exact text in quotes)")
