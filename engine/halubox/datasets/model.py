@@ -54,6 +54,10 @@ class Benchmark(Protocol):
     def files(self) -> list[str]:
         """Every file that is read, samples first."""
 
+    @property
+    def field(self) -> str:
+        """The key that the code is taken from, such as `completion` or `canonical_solution`."""
+
     def count(self) -> int:
         """How many items `samples()` gives, bad rows included."""
 

@@ -1,0 +1,107 @@
+"""What a format has to say about its rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import ClassVar, NamedTuple
+
+from msgspec import Struct
+
+from halubox.cases import Job
+from halubox.datasets.model import Options, Row
+from halubox.datasets.replies import replies
+from halubox.datasets.rows import Record, find_id
+from halubox.datasets.store import ProblemStore
+from halubox.errors import InputError
+
+Linker = Callable[[Record], list[str]]
+"""Gives the tasks that a sample row answers, or raises InputError."""
+
+_INTERACTIVE = re.compile(
+    r"\bthis (?:is an interactive (?:problem|task)|(?:problem|task) is interactive)", re.IGNORECASE
+)
+
+
+class Problem(Struct, frozen=True, kw_only=True):
+    job: Job
+    """The tests, limits and comparison, and the language of a sample that names none."""
+    any_language: bool = False
+    prompt: str | None = None
+    """The start of the program, if a sample continues it."""
+    solution_prompt: str | None = None
+    """What the row's own solutions continue, if it is not `prompt`."""
+    entry_point: str | None = None
+    test_closes_function: bool = False
+    as_module: bool = False
+    """The publisher's grader does not run Python code under `if __name__ == "__main__"`."""
+    subset: str | None = None
+
+
+class Code(NamedTuple):
+    value: object
+    language: str | None = None
+
+
+class Dataset:
+    """One format. A method raises InputError to have its row reported as bad."""
+
+    name: ClassVar[str]
+    id_keys: ClassVar[tuple[str, ...]] = ("task_id", "problem_id", "question_id", "id", "name")
+    solution_keys: ClassVar[tuple[str, ...]] = ()
+    """Where a problem keeps complete solutions, which run as they are. The first is the reference."""
+    reserved_keys: ClassVar[tuple[str, ...]] = ("source",)
+    """Keys of a problem that would be taken for a model's reply."""
+    verbatim_keys: ClassVar[tuple[str, ...]] = ()
+    """Keys of a sample that hold a finished program, not a reply."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    @classmethod
+    def recognises(cls, row: Row) -> bool:
+        """Whether the row is a problem in this format."""
+        raise NotImplementedError
+
+    def problem(self, record: Record) -> Problem:
+        raise NotImplementedError
+
+    def tasks(self, record: Record) -> list[tuple[str, Record]]:
+        """The tasks in a problem row, by id."""
+        return [(find_id(record.row, self.id_keys) or str(record.position), record)]
+
+    def aliases(self, task_id: str, record: Record) -> Iterable[str]:
+        """Other ids that a sample may give for the task."""
+        return [task_id.rpartition("/")[2], *filter(None, [find_id(record.row, ["name"])])]
+
+    def linker(self, store: ProblemStore, samples: Callable[[], Iterator[Record]]) -> Linker:
+        """Made anew for each pass over the samples."""
+
+        def link(record: Record) -> list[str]:
+            name = self.sample_id(record.row)
+            found = [name] if name in store else store.named(name)
+            if len(found) != 1:
+                raise InputError(f"{'several problems have' if found else 'no problem has'} the id {name!r}")
+            return found
+
+        return link
+
+    def sample_id(self, row: Row) -> str:
+        name = find_id(row, self.id_keys)
+        if name is None:
+            raise InputError(f"the sample does not name its problem; add {self.id_keys[0]!r}")
+        return name
+
+    def codes(self, row: Row, key: str) -> list[Code]:
+        """The programs under a key."""
+        return [Code(value) for value in replies(row.get(key))]
+
+
+def refuse_interactive(row: Row) -> None:
+    """Such a problem's recorded input and output are one dialogue, which a right program need not repeat."""
+    statements = (row.get(key) for key in ("question", "question_content", "description", "content"))
+    tags = (row.get(key) for key in ("cf_tags", "raw_tags", "tags"))
+    if (
+        row.get("interactive") is True
+        or any(isinstance(statement, str) and _INTERACTIVE.search(statement) for statement in statements)
+        or any(isinstance(names, str | list) and "interactive" in names for names in tags)
+    ):
+        raise InputError("the problem is interactive, so its tests cannot judge a program")

@@ -1,0 +1,204 @@
+"""Joins samples to their problems, one row at a time."""
+
+import functools
+import os
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import structs
+
+from halubox.datasets.adapter import Code, Dataset, Problem
+from halubox.datasets.model import BadRow, Benchmark, Options, Sample
+from halubox.datasets.programs import make_job
+from halubox.datasets.recognition import named_format, recognise
+from halubox.datasets.replies import reply_key, reply_text
+from halubox.datasets.rows import Record, list_files, read_records, text
+from halubox.datasets.store import ProblemStore
+from halubox.errors import InputError
+from halubox.inputs.validation import parse_tests
+from halubox.registry import find_language
+
+_DEFAULTS = Options()
+
+
+def open_benchmark(
+    samples: str | os.PathLike[str],
+    problems: str | os.PathLike[str] | None = None,
+    options: Options = _DEFAULTS,
+) -> Benchmark:
+    """Each path is a file or a folder. Raises InputError if nothing in them could be judged."""
+    if options.language is not None:
+        options = structs.replace(options, language=find_language(options.language))
+    sample_files = list_files(samples)
+    problem_files = [] if problems is None else list_files(problems)
+    if options.format is None:
+        dataset = recognise(problem_files or sample_files, alone=not problem_files)
+    else:
+        dataset = named_format(options.format)
+    return _Files(dataset(options), sample_files, problem_files)
+
+
+class _Entry(NamedTuple):
+    """A sample before the costly work of decoding its tests and extracting its code."""
+
+    record: Record
+    task_id: str
+    number: int
+    key: str
+    code: Code
+    own_problem: Record | None
+
+
+class _Files:
+    def __init__(self, dataset: Dataset, samples: list[str], problems: list[str]) -> None:
+        self.format = dataset.name
+        self.files = samples + problems
+        self._dataset, self._options = dataset, dataset.options
+        self._samples, self._problems = samples, problems
+        self._unreadable: list[BadRow] = []
+        self._last: tuple[object, Problem | str] | None = None
+        self.field, self._fixed_key = self._choose_field()
+
+    def _sample_records(self) -> Iterator[Record]:
+        return (record for record in read_records(self._samples) if isinstance(record, Record))
+
+    def _reply_key(self, record: Record) -> str | None:
+        dataset = self._dataset
+        is_problem = not self._problems or dataset.recognises(record.row)
+        return reply_key(record.row, dataset.solution_keys + dataset.reserved_keys if is_problem else ())
+
+    def _choose_field(self) -> tuple[str, bool]:
+        """Made once for all rows: one that lacks its reply must not be scored on the reference."""
+        wanted, own = self._options.field, self._dataset.solution_keys[:1]
+        has_own = has_rows = False
+        for record in self._sample_records():
+            if key := (wanted if wanted in record.row else None) if wanted else self._reply_key(record):
+                return key, wanted is not None
+            has_rows = True
+            has_own = has_own or any(record.row.get(key) for key in own)
+        if not has_rows:
+            bad = next(read_records(self._samples), None)
+            if isinstance(bad, BadRow):
+                raise InputError(f"{bad.file}:{bad.line}: {bad.message}")
+            raise InputError(f"{self._samples[0]} has no rows")
+        if wanted:
+            raise InputError(f"{self._samples[0]}: no row has the key {wanted!r}")
+        if not has_own:
+            raise InputError(
+                f"{self._samples[0]} holds no code to run; give a file of samples with 'completion',"
+                " and the benchmark with --problems, or name the code's key with --field"
+            )
+        return own[0], True
+
+    @functools.cached_property
+    def _store(self) -> ProblemStore:
+        store = ProblemStore()
+        for record in read_records(self._problems or self._samples):
+            bad = record if isinstance(record, BadRow) else self._keep(record, store)
+            if bad and self._problems:
+                self._unreadable.append(bad)
+        return store
+
+    def _keep(self, record: Record, store: ProblemStore) -> BadRow | None:
+        try:
+            for task_id, task in self._dataset.tasks(record):
+                if self._problems or task_id not in store:
+                    store.add(task_id, task, self._dataset.aliases(task_id, task))
+        except InputError as error:
+            return record.bad(error)
+        except RecursionError:
+            return record.bad("the row is nested too deeply")
+        return None
+
+    def _entries(self) -> Iterator[_Entry | BadRow]:
+        link = self._dataset.linker(self._store, self._sample_records) if self._problems else None
+        yield from self._unreadable
+        numbers: Counter[str] = Counter()
+        for record in read_records(self._samples):
+            if isinstance(record, BadRow):
+                yield record
+                continue
+            tasks: list[tuple[str, Record | None]] = []
+            try:
+                tasks += [(name, None) for name in link(record)] if link else self._dataset.tasks(record)
+                key = self.field if self._fixed_key else self._reply_key(record) or self.field
+                codes = self._dataset.codes(record.row, key) if key in record.row else []
+                if not codes:
+                    raise InputError(f"there is no code to run in {key!r}")
+            except InputError as error:
+                yield record.bad(error, tasks[0][0] if tasks else None)
+                continue
+            for task_id, own_problem in tasks:
+                for code in codes:
+                    yield _Entry(record, task_id, numbers[task_id], key, code, own_problem)
+                    numbers[task_id] += 1
+
+    def _problem(self, task_id: str, own: Record | None) -> Problem:
+        """The last one is kept, as a task's samples usually come together."""
+        identity = (task_id, own and (own.file, own.position))
+        last = self._last
+        if last is None or last[0] != identity:
+            record = own or self._store.get(task_id)
+            try:
+                if own is None:
+                    self._store.check_unique(task_id)
+                problem = self._dataset.problem(record)
+                job = structs.replace(problem.job, tests=parse_tests(problem.job.tests))
+                last = (identity, structs.replace(problem, job=job))
+            except InputError as error:
+                last = (identity, f"{error}" if own else f"its problem, {record.file}:{record.line}: {error}")
+            self._last = last
+        if isinstance(last[1], str):
+            raise InputError(last[1])
+        return last[1]
+
+    def _sample(self, entry: _Entry) -> Sample | BadRow:
+        row = entry.record.row
+        is_own = entry.key in self._dataset.solution_keys and self._dataset.recognises(row)
+        verbatim = is_own or entry.key in self._dataset.verbatim_keys
+        try:
+            problem = self._problem(entry.task_id, entry.own_problem)
+            language = entry.code.language or self._options.language or text(row, "language", "") or None
+            code = reply_text(entry.code.value, entry.key)
+            job = make_job(problem, code, language, self._options, verbatim=verbatim)
+        except InputError as error:
+            return entry.record.bad(error, entry.task_id)
+        job = structs.replace(job, id=entry.task_id)
+        return Sample(task_id=entry.task_id, sample=entry.number, job=job, subset=problem.subset, row=row)
+
+    @functools.cached_property
+    def _census(self) -> tuple[int, dict[str, None]]:
+        count, tasks = 0, dict[str, None]()
+        for entry in self._entries():
+            count += 1
+            if isinstance(entry, _Entry):
+                tasks[entry.task_id] = None
+        return count, tasks
+
+    def count(self) -> int:
+        return self._census[0]
+
+    def unsampled(self) -> int:
+        return len(self._store) - len(self._census[1]) if self._problems else 0
+
+    def samples(self) -> Iterator[Sample | BadRow]:
+        for entry in self._entries():
+            yield entry if isinstance(entry, BadRow) else self._sample(entry)
+
+    def _reference(self, task_id: str) -> Sample | BadRow | None:
+        if not self._dataset.solution_keys or task_id not in self._store:
+            return None
+        record, key = self._store.get(task_id), self._dataset.solution_keys[0]
+        try:
+            codes = self._dataset.codes(record.row, key) if record.row.get(key) else []
+        except InputError as error:
+            return record.bad(error, task_id)
+        return self._sample(_Entry(record, task_id, 0, key, codes[0], None)) if codes else None
+
+    def references(self) -> Iterator[Sample | BadRow]:
+        return (found for found in map(self._reference, self._census[1]) if found is not None)
+
+    def reference(self, task_id: str) -> Sample | None:
+        found = self._reference(task_id)
+        return found if isinstance(found, Sample) else None

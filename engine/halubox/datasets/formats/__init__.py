@@ -1,0 +1,16 @@
+"""The built-in formats. Where one shape is a narrower form of another, it is listed first."""
+
+from halubox.datasets.adapter import Dataset
+from halubox.datasets.formats.apps import Apps, Taco
+from halubox.datasets.formats.codecontests import CodeContests
+from halubox.datasets.formats.codehalueval import CodeHaluEval
+from halubox.datasets.formats.humaneval import HumanEval, HumanEvalPack, Mbxp
+from halubox.datasets.formats.jobs import Jobs
+from halubox.datasets.formats.livecodebench import LiveCodeBench
+from halubox.datasets.formats.mbpp import Mbpp
+from halubox.datasets.formats.multipl_e import MultiplE
+
+BUILT_IN: tuple[type[Dataset], ...] = (
+    *(CodeHaluEval, Taco, Apps, CodeContests, LiveCodeBench),
+    *(HumanEvalPack, Mbxp, HumanEval, Mbpp, MultiplE, Jobs),
+)

@@ -1,0 +1,77 @@
+"""APPS and TACO: tests as one JSON document, for stdin or for a function."""
+
+import re
+
+from msgspec import structs
+
+from halubox.cases import Compare, Job
+from halubox.datasets.adapter import Code, Dataset, Problem, refuse_interactive
+from halubox.datasets.model import Row
+from halubox.datasets.rows import Record, as_list, as_object, nested
+from halubox.errors import InputError
+from halubox.inputs.apps import apps_tests
+from halubox.inputs.settings import parse_limits
+from halubox.limits import Limits
+
+LIMITS = Limits(time=4, memory=1024)
+_AMOUNT = re.compile(r"(?<![\d.])(\d{1,12}(?:\.\d{1,9})?) ?(ms|milli|[a-z])")
+_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1.0}
+_MEBIBYTES = {"b": 2.0**-20, "k": 2.0**-10, "m": 1.0, "g": 1024.0}
+
+
+def apps_problem(document: Row, limits: Limits = LIMITS) -> Problem:
+    tests = apps_tests(document)
+    entry_point = next((test.call for test in tests), None)
+    job = Job(
+        language="python", source="", tests=tests, limits=limits, compare=Compare("apps"), fail_fast=True
+    )
+    as_module = any(test.call or test.code for test in tests)
+    return Problem(job=job, any_language=True, entry_point=entry_point, as_module=as_module)
+
+
+def _stated(value: object, units: dict[str, float]) -> float | None:
+    """The last amount in free text such as "1 - 2.5 seconds"."""
+    if isinstance(value, int | float):
+        return value or None
+    found = _AMOUNT.findall(value.lower()) if isinstance(value, str) else []
+    return next((float(number) * units[unit] for number, unit in reversed(found) if unit in units), None)
+
+
+class Apps(Dataset):
+    name = "apps"
+    solution_keys = ("solutions",)
+    reserved_keys = ("source", "outputs")
+
+    @classmethod
+    def recognises(cls, row: Row) -> bool:
+        return "input_output" in row or "assert_case" in row or {"inputs", "outputs"} <= row.keys()
+
+    def codes(self, row: Row, key: str) -> list[Code]:
+        if key == "solutions":
+            return [Code(code, "python") for code in as_list(nested(row, key), repr(key))]
+        return super().codes(row, key)
+
+    def problem(self, record: Record) -> Problem:
+        refuse_interactive(record.row)
+        document = nested(record.row, "input_output") if "input_output" in record.row else record.row
+        if not document:
+            raise InputError("'input_output' has no tests")
+        return apps_problem(as_object(document, "'input_output'"))
+
+
+class Taco(Apps):
+    name = "taco"
+    id_keys = ("task_id", "problem_id", "id")  # its 'name' is seldom set; samples give the row's position
+
+    @classmethod
+    def recognises(cls, row: Row) -> bool:
+        return "input_output" in row and not row.keys().isdisjoint({"skill_types", "raw_tags", "time_limit"})
+
+    def problem(self, record: Record) -> Problem:
+        """Stated limits were set for compiled code on another machine, so they only ever raise ours."""
+        problem = super().problem(record)
+        stated = {
+            "time": max(_stated(record.row.get("time_limit"), _SECONDS) or 0, LIMITS.time),
+            "memory": max(_stated(record.row.get("memory_limit"), _MEBIBYTES) or 0, LIMITS.memory),
+        }
+        return structs.replace(problem, job=structs.replace(problem.job, limits=parse_limits(stated)))

@@ -1,0 +1,88 @@
+"""HumanEval and its descendants: a prompt that the sample continues, then test code."""
+
+import re
+
+from halubox.cases import Job, Test
+from halubox.datasets.adapter import Dataset, Problem
+from halubox.datasets.model import Row
+from halubox.datasets.rows import Record, text
+from halubox.errors import InputError
+from halubox.limits import Limits
+from halubox.registry import find_language
+
+_MBXP_LANGUAGES = {"MBPP": "python", "MBCPP": "cpp", "MBJP": "java", "MBJSP": "js", "MBPLP": "perl"}
+_DEFINES_CHECK = re.compile(r"^def check\(", re.MULTILINE)
+_CALLS_CHECK = re.compile(r"^check\(", re.MULTILINE)
+
+
+def with_check_call(test: str, entry_point: str) -> str:
+    """Python tests only define `check`. Without a call, any program would pass."""
+    if not _DEFINES_CHECK.search(test) or _CALLS_CHECK.search(test):
+        return test
+    if not entry_point.isidentifier():
+        raise InputError("'entry_point' must be the name of the function that `check` is given")
+    return f"{test}\ncheck({entry_point})\n"
+
+
+def _id_prefix(row: Row) -> str:
+    task_id = row.get("task_id")
+    return task_id.rpartition("/")[0] if isinstance(task_id, str) else ""
+
+
+class HumanEval(Dataset):
+    name = "humaneval"
+    solution_keys = ("canonical_solution", "buggy_solution")
+    limits = Limits(time=3, memory=1024)
+
+    @classmethod
+    def recognises(cls, row: Row) -> bool:
+        return {"prompt", "test", "entry_point"} <= row.keys()
+
+    def language_of_id(self, prefix: str) -> str:
+        return "python"
+
+    def solution_prompt(self, row: Row) -> str | None:
+        return None
+
+    def problem(self, record: Record) -> Problem:
+        row = record.row
+        named = self.options.language or text(row, "language", "")
+        language = find_language(named or self.language_of_id(_id_prefix(row)))
+        test, entry_point = text(row, "test"), text(row, "entry_point", "").strip()
+        tests = [Test(code=with_check_call(test, entry_point) if language == "python" else test)]
+        return Problem(
+            job=Job(language=language, source="", tests=tests, limits=self.limits),
+            prompt=text(row, "prompt"),
+            solution_prompt=self.solution_prompt(row),
+            entry_point=entry_point or None,
+            as_module=True,
+        )
+
+
+class HumanEvalPack(HumanEval):
+    name = "humanevalpack"
+    limits = Limits(time=10, memory=1024)
+
+    @classmethod
+    def recognises(cls, row: Row) -> bool:
+        return {"prompt", "test", "declaration"} <= row.keys()
+
+    def language_of_id(self, prefix: str) -> str:
+        return prefix or "python"
+
+    def solution_prompt(self, row: Row) -> str | None:
+        """The declaration has the headers that the solutions need, and the prompt often has not."""
+        return text(row, "declaration", "") or None
+
+
+class Mbxp(HumanEval):
+    name = "mbxp"
+    limits = Limits(time=15, memory=1024)
+
+    @classmethod
+    def recognises(cls, row: Row) -> bool:
+        described = {"language", "description"} <= row.keys()
+        return super().recognises(row) and (described or _id_prefix(row) in _MBXP_LANGUAGES)
+
+    def language_of_id(self, prefix: str) -> str:
+        return _MBXP_LANGUAGES.get(prefix, prefix or "python")

@@ -1,0 +1,48 @@
+"""MBPP, full and sanitized: a whole program, then assertions."""
+
+import re
+from collections.abc import Iterable
+
+from halubox.cases import Job, Test
+from halubox.datasets.adapter import Dataset, Problem
+from halubox.datasets.model import Row
+from halubox.datasets.rows import Record, as_list, nested, text
+from halubox.errors import InputError
+from halubox.limits import Limits
+
+_DEFINITION = re.compile(r"^def +(\w+)", re.MULTILINE)
+_CALL = re.compile(r"\b(\w+) *\(")
+
+
+def _lines(row: Row, key: str) -> list[str]:
+    return [text({key: line}, key) for line in as_list(nested(row, key), repr(key))]
+
+
+class Mbpp(Dataset):
+    name = "mbpp"
+    solution_keys = ("code",)
+
+    @classmethod
+    def recognises(cls, row: Row) -> bool:
+        tests = row.get("test_list")
+        return isinstance(tests, str) or (isinstance(tests, list) and all(isinstance(t, str) for t in tests))
+
+    def aliases(self, task_id: str, record: Record) -> Iterable[str]:
+        return [f"{prefix}/{task_id}" for prefix in ("Mbpp", "MBPP", "mbpp")]
+
+    def problem(self, record: Record) -> Problem:
+        row = record.row
+        assertions = "\n".join(_lines(row, "test_list"))
+        if not assertions.strip():
+            raise InputError("'test_list' has no tests")
+        defined = _DEFINITION.findall(text(row, "code", ""))
+        # Setup builds objects of the solution's classes, so it belongs to the test. MBPP+ adds 'test'.
+        parts = [*_lines(row, "test_imports"), text(row, "test_setup_code", "")]
+        code = "\n".join(filter(None, [*parts, text(row, "test", "") or assertions])) + "\n"
+        return Problem(
+            job=Job(
+                language="python", source="", tests=[Test(code=code)], limits=Limits(time=10, memory=1024)
+            ),
+            entry_point=next((name for name in _CALL.findall(assertions) if name in defined), None),
+            as_module=True,
+        )

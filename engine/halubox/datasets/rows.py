@@ -1,0 +1,127 @@
+"""Reads the rows of a file or a folder, and the values in a row."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from halubox.datasets.model import BadRow, Row
+from halubox.errors import InputError
+from halubox.inputs.fields import wrong
+from halubox.inputs.jsonfiles import read_rows
+from halubox.inputs.testfile import read_text
+from halubox.values import loads
+
+_DATA_FILE = re.compile(r"[^.].*\.(?:(?:jsonl?|ndjson)(?:\.gz)?|parquet)", re.IGNORECASE)
+_APPS_TESTS = "input_output.json"
+
+
+class Record(NamedTuple):
+    file: str
+    line: int
+    position: int
+    """Counts from 0 through all the files, for data sets whose rows have no id."""
+    row: Row
+
+    def bad(self, problem: object, task_id: str | None = None) -> BadRow:
+        return BadRow(file=self.file, line=self.line, message=str(problem), task_id=task_id)
+
+
+def list_files(path: str | os.PathLike[str]) -> list[str]:
+    path = os.fspath(path)
+    if not os.path.isdir(path):
+        if not os.path.exists(path):
+            raise InputError(f"{path}: no such file or folder")
+        if not os.path.isfile(path):
+            raise InputError(f"{path} is read more than once, so it cannot be a pipe; save it as a file")
+        return [path]
+    try:
+        entries = [os.path.join(path, name) for name in sorted(os.listdir(path))]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    files = list(filter(os.path.isfile, (os.path.join(entry, _APPS_TESTS) for entry in entries))) or [
+        entry for entry in entries if _DATA_FILE.fullmatch(os.path.basename(entry)) and os.path.isfile(entry)
+    ]
+    if not files:
+        raise InputError(f"{path} holds no .json, .jsonl, .gz or .parquet file")
+    return files
+
+
+def read_records(files: Iterable[str]) -> Iterator[Record | BadRow]:
+    position = 0
+    for file in files:
+        for line, row in _apps_folder(file) if os.path.basename(file) == _APPS_TESTS else read_rows(file):
+            if isinstance(row, InputError):
+                yield BadRow(file=file, line=line, message=str(row))
+            elif not isinstance(row, Mapping):
+                yield BadRow(file=file, line=line, message=str(wrong("a row", row, "an object")))
+            elif row and all(key.isdecimal() for key in row):  # APPS saves {problem number: code}
+                for key, code in row.items():
+                    yield Record(file, line, position, {"task_id": key, "completion": code})
+            else:
+                yield Record(file, line, position, row)
+            position += 1
+
+
+def _apps_folder(file: str) -> Iterator[tuple[int, object]]:
+    """The APPS archive has a folder for each problem."""
+    folder = os.path.dirname(os.path.abspath(file))
+    row = {"problem_id": os.path.basename(folder)}
+    parts = {"input_output": _APPS_TESTS, "solutions": "solutions.json", "question": "question.txt"}
+    try:
+        for key, name in parts.items():
+            if os.path.isfile(path := os.path.join(folder, name)):
+                row[key] = read_text(path, key)
+    except InputError as error:
+        yield 1, error
+    else:
+        yield 1, row
+
+
+def find_id(row: Row, keys: Iterable[str]) -> str | None:
+    """One spelling for 7, 7.0, "7" and "0007"."""
+    for key in keys:
+        value = row.get(key)
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if type(value) is int and value.bit_length() < 256:
+            return str(value)
+        if isinstance(value, str) and (name := value.strip()) and name.isprintable() and len(name) <= 500:
+            return (name.lstrip("0") or "0") if name.isdecimal() else name
+        if value is not None:
+            raise wrong(repr(key), value, "a short name or a whole number")
+    return None
+
+
+def text(row: Row, key: str, default: str | None = None) -> str:
+    value = row.get(key)
+    if value is None:
+        if default is None:
+            raise InputError(f"{key!r} is missing")
+        return default
+    if not isinstance(value, str):
+        raise wrong(repr(key), value, "a string")
+    return value.replace("\r\n", "\n")
+
+
+def nested(row: Row, key: str) -> Any:
+    """A value that may be stored as JSON inside a string. None if it is absent or blank."""
+    value = row.get(key)
+    if not isinstance(value, str):
+        return value
+    try:
+        return loads(value) if value.strip() else None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{key!r} does not hold valid JSON: {error}") from None
+
+
+def as_object(value: object, place: str) -> Row:
+    if not isinstance(value, Mapping):
+        raise wrong(place, value, "an object")
+    return value
+
+
+def as_list(value: object, place: str) -> list[Any]:
+    if not isinstance(value, list | None):
+        raise wrong(place, value, "a list")
+    return value or []
