@@ -25,6 +25,7 @@ class _PythonRunner(Runner):
     install_hint = "install CPython 3.9 or later"
     self_test = "print(sum(map(int, input().split())))\n"
     code_tests = True
+    call_tests = True
 
     @cached_property
     def _libraries(self) -> list[str]:
@@ -40,7 +41,9 @@ class _PythonRunner(Runner):
     async def build(self, program: Program, tools: Tools) -> Build:
         text = program.text.encode(errors="surrogatepass")
         preload = "full" if any(sign in text for sign in _SLOW_IMPORTS) else "light"
-        return Build({"main.py": text}, {"preload": preload})
+        keys = "int" if program.integer_keys else "str"
+        call = f"--call {program.call} {keys}" if program.call else ""
+        return Build({"main.py": text}, {"preload": preload, "call": call})
 
     def command(self, build: Build, limits: Limits) -> Command:
         # Symbols that the warm interpreter binds at its start need no binding in each fork.
@@ -49,7 +52,8 @@ class _PythonRunner(Runner):
             env["PYTHONPATH"] = os.pathsep.join(self._libraries)
         flags = self.toolchain.flags or ()
         warm = (self.executable, *flags, _SHIM, build.notes["preload"], *self._libraries)
-        return Command((self.executable, f"{JOB}/main.py"), env=env, warm=warm)
+        argv = (self.executable, *build.notes["call"].split(), f"{JOB}/main.py")
+        return Command(argv, env=env, warm=warm)
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
         from halubox_python._faults import find_fault

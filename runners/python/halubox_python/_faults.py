@@ -83,7 +83,7 @@ def _valid_events(attempt: Attempt) -> list[_Event]:
 
 
 def _fault(event: _Event, attempt: Attempt) -> Fault:
-    name = event.classes[0].removeprefix("__main__.")
+    name = event.classes[0].removeprefix("solution." if attempt.program.call else "__main__.")
     if event.kind == "compile":
         return Fault(name, event.message, event.line, basis="compiler")
     if event.mismatch and attempt.program.test_code is not None:

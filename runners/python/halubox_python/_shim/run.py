@@ -10,7 +10,8 @@ import sys
 from _frozen_importlib_external import SourceFileLoader
 from types import CodeType, ModuleType
 
-from . import ending, equality, frameworks, reports, semaphores, warmth
+from . import ending, equality, frameworks, reports, semaphores, values, warmth
+from .calls import Call
 from .script import Script
 
 TYPE_CHECKING = False
@@ -40,6 +41,10 @@ def serve(preloads: warmth.Preloads) -> NoReturn:
     gc.freeze()
 
     argv = launcher.serve()
+    call = None
+    if argv[1] == "--call":
+        call = Call(argv[2], integer_keys=argv[3] == "int")
+        argv = [argv[0], *argv[4:]]
 
     sys.argv = list(argv[1:])
     if hasattr(sys, "orig_argv"):
@@ -49,6 +54,8 @@ def serve(preloads: warmth.Preloads) -> NoReturn:
     script = Script(argv[1])
     preloads.hide_from(script.text)
     # While the program runs, the token lies on the evaluation stack alone, where no name leads to it.
+    if call:
+        _conclude_call(script, call, script.take_token(has_test_code=False), *_run(script, call))
     _conclude(script, _watch_hard_exits(script, script.take_token()), *_run(script))
 
 
@@ -59,12 +66,13 @@ def _rehearse(preloads: warmth.Preloads) -> None:
         preloads.hide_from(script.text)
         equality.may_lie(script.split()[0])
         exec(_compile(script), _new_main(script.path))
+        values.encode(values.decode('[[1, 2], "a", {"b": 0.5}, true]', False))
         ending.flush_streams()
         ending.can_skip_teardown()
 
 
-def _run(script: Script) -> tuple[int, bool]:
-    """The exit status, and whether the test code ran to its end."""
+def _run(script: Script, call: Call | None = None) -> tuple[int, bool]:
+    """The exit status, and whether the test code or the call ran to its end."""
     try:
         code = _compile(script)
     except Exception as error:
@@ -74,8 +82,13 @@ def _run(script: Script) -> tuple[int, bool]:
     semaphores.prepare_multiprocessing(script.text)
     if b"signal" in script.text:
         _retry_interrupted_calls()
+    names = _new_main(script.path)
     try:
-        exec(code, _new_main(script.path))
+        if call:
+            call.disguise(names)
+        exec(code, names)
+        if call:
+            call.make(names)
     except BaseException as error:
         return _handle(script, error)
     return 0, True
@@ -99,6 +112,15 @@ def _conclude(script: Script, token: bytes, status: int, finished: bool) -> NoRe
     if token and finished and status == 0 and not script.failed:
         script.send(token)
     ending.leave(status)
+
+
+def _conclude_call(script: Script, call: Call, token: bytes, status: int, returned: bool) -> NoReturn:
+    if returned:
+        try:
+            call.answer(script, token)
+        except MemoryError as error:
+            status = _handle(script, error)[0]
+    _conclude(script, b"", status, False)
 
 
 def _compile(script: Script) -> CodeType:

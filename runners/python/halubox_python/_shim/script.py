@@ -6,6 +6,13 @@ import os
 from types import CodeType, FrameType
 
 
+def read_all(descriptor: int) -> bytes:
+    data = b""
+    while chunk := os.read(descriptor, max(1 << 15, len(data))):
+        data += chunk
+    return data
+
+
 class Script:
     __slots__ = ("failed", "path", "pid", "source_lines", "text")
 
@@ -17,18 +24,16 @@ class Script:
         self.failed = False
         """The test code has failed, even if the exit status will not say so."""
         descriptor = os.open(path, os.O_RDONLY)
-        self.text = b""
-        while chunk := os.read(descriptor, max(1 << 15, len(self.text))):
-            self.text += chunk
+        self.text = read_all(descriptor)
         os.close(descriptor)
 
-    def take_token(self) -> bytes:
+    def take_token(self, has_test_code: bool = True) -> bytes:
         """Read the brief. The token is handed on and not kept, so that no variable holds it."""
         brief = os.read(4, 256).split()
         os.close(4)
         if not brief:
             return b""
-        self.source_lines = int(brief[1])
+        self.source_lines = int(brief[1]) if has_test_code else 0
         return brief[0]
 
     def split(self) -> tuple[bytes, bytes]:
@@ -45,6 +50,8 @@ class Script:
         """Write to the report pipe, unless this is a fork that the program made."""
         if os.getpid() == self.pid:
             try:
-                os.write(3, b"\n" + data + b"\n")
+                rest = memoryview(b"\n%s\n" % data)
+                while rest:  # A signal can cut a long write short.
+                    rest = rest[os.write(3, rest) :]
             except OSError:
                 pass  # The program has closed it.

@@ -1,0 +1,136 @@
+"""A call's arguments and value as JSON. The json package takes longer to import than most tests run."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from _json import encode_basestring_ascii as quote
+from _json import make_scanner
+from io import StringIO
+from types import SimpleNamespace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# The functions below keep the real built-ins, whatever the solution replaces.
+globals()["__builtins__"] = dict(vars(builtins))
+
+_DEEPEST = 900
+_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+_OTHER_SEQUENCES = (("builtins", "range"), ("_collections", "deque"), ("array", "array"))
+_class_name = vars(type)["__name__"].__get__
+
+
+class _NoJsonError(Exception):
+    pass
+
+
+def _restore_keys(mapping: dict[str, Any]) -> dict[Any, Any]:
+    return {int(key) if _spells_integer(key) else key: item for key, item in mapping.items()}
+
+
+def _spells_integer(key: str) -> bool:
+    return key.removeprefix("-").isdecimal() and str(int(key)) == key
+
+
+def decode(text: str, integer_keys: bool) -> Any:
+    settings: Any = SimpleNamespace(
+        strict=True,
+        object_hook=_restore_keys if integer_keys else None,
+        object_pairs_hook=None,
+        parse_float=float,
+        parse_int=int,
+        parse_constant=float,
+    )
+    return make_scanner(settings)(text, 0)[0]
+
+
+def encode(value: object) -> str:
+    """ASCII JSON, or `!` and a description. No method that the value's own class defines is run."""
+    out = StringIO()
+    try:
+        _write(value, out.write, set())
+    except _NoJsonError as error:
+        return "!" + quote(error.args[0][:150])[1:-1]
+    return out.getvalue()
+
+
+def _write(value: Any, write: Any, open_ids: set[int]) -> None:
+    if (text := _scalar(value)) is not None:
+        write(text)
+        return
+    if id(value) in open_ids:
+        raise _NoJsonError("data that contains itself")
+    if len(open_ids) > _DEEPEST:
+        raise _NoJsonError(f"data nested more than {_DEEPEST} deep")
+    open_ids.add(id(value))
+    separator = ""
+    if issubclass(type(value), dict):
+        write("{")
+        for key, item in list(dict.items(value)):
+            write(f"{separator}{_key(key)}: ")
+            _write(item, write, open_ids)
+            separator = ", "
+        write("}")
+    elif (items := _items(value)) is not None:
+        write("[")
+        for item in items:
+            if type(item) is int:
+                write(f"{separator}{item}")
+            else:
+                write(separator)
+                _write(item, write, open_ids)
+            separator = ", "
+        write("]")
+    else:
+        _write(_from_numpy(value), write, open_ids)
+    open_ids.remove(id(value))
+
+
+def _scalar(value: Any) -> str | None:
+    kind = type(value)
+    if kind is bool:
+        return "true" if value else "false"
+    if issubclass(kind, str):
+        return quote(value)
+    if issubclass(kind, int):
+        return int.__repr__(value)
+    if issubclass(kind, float):
+        text = float.__repr__(value)
+        return _NOT_FINITE.get(text, text)
+    return "null" if value is None else None
+
+
+def _key(key: object) -> str:
+    text = _scalar(key) or (_scalar(_from_numpy(key)) if _base(key, "numpy", "generic") else None)
+    if text is None:
+        raise _NoJsonError(f"a dict with a key of type {_class_name(type(key))}")
+    return text if text[0] == '"' else f'"{text}"'
+
+
+def _items(value: Any) -> Any:
+    if issubclass(type(value), list):
+        return list.__iter__(value)
+    if issubclass(type(value), tuple):
+        return tuple.__iter__(value)
+    for module, name in _OTHER_SEQUENCES:
+        if base := _base(value, module, name):
+            return list(base.__iter__(value))
+    return None
+
+
+def _from_numpy(value: Any) -> object:
+    if base := _base(value, "numpy", "ndarray"):
+        return base.tolist(value)
+    if base := _base(value, "numpy", "floating"):  # `item` leaves a long double as it is.
+        return base.__float__(value)
+    if _base(value, "numpy", "integer") or _base(value, "numpy", "bool_"):
+        return _base(value, "numpy", "generic").item(value)
+    raise _NoJsonError(f"an object of type {_class_name(type(value))}")
+
+
+def _base(value: object, module: str, name: str) -> Any:
+    """That class, if the program has loaded its module and the value is an instance of it."""
+    base = getattr(sys.modules.get(module), name, None)
+    return base if type(base) is type and issubclass(type(value), base) else None
