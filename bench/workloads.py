@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import random
+import re
 
 from halubox.benchmark.workload import SUMS, salted
 from mbxp import DATA, mbxp_jobs, plain_verdicts
@@ -34,6 +35,8 @@ def humaneval():
 def _passing_mbxp(language):
     verdicts = plain_verdicts()
     passing = [job for job in mbxp_jobs(language) if verdicts[job["id"]] == "passed"]
+    # A solution that exits before its test passes only on plain toolchains.
+    passing = [job for job in passing if not re.search(r"\bexit\b", job["source"])]
     return random.Random(4).sample(passing, MBXP_COUNTS[language])
 
 

@@ -1,4 +1,4 @@
-"""Checkers, for problems with many right answers. Whatever goes wrong with one is not the solution's fault."""
+"""Checkers, for problems with many right answers. A broken one is never the solution's fault."""
 
 import re
 

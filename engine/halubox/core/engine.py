@@ -14,7 +14,7 @@ from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
 from halubox.core.scheduler import Inline, Scheduler
-from halubox.core.tools import Checker, JobTools, Workshop
+from halubox.core.tools import JobTools, Workshop
 from halubox.core.trial import Trial, our_fault
 from halubox.errors import HaluboxError, InputError, SandboxError
 from halubox.inputs.config import parse_runners
