@@ -25,9 +25,14 @@ async def _compile(runner: Runner, program: Program, tools: JobTools) -> Build:
 
 
 async def build_program(
-    shop: Workshop, runner: Runner, program: Program, ticket: int, limits: Limits
+    shop: Workshop,
+    runner: Runner,
+    program: Program,
+    ticket: int,
+    limits: Limits,
+    attached: dict[str, bytes] | None = None,
 ) -> tuple[Build, Compilation | None]:
-    tools = JobTools(shop, runner, ticket, limits)
+    tools = JobTools(shop, runner, ticket, limits, attached)
     started, cached = time.monotonic(), True
 
     async def load_or_compile() -> Build:
@@ -45,7 +50,9 @@ async def build_program(
         if not runner.compiled:
             return await runner.build(program, tools), None
         # Builds may name assets by their path, so a cache that was moved starts afresh.
-        key = key_of(shop.registry.identity(runner), shop.cache.assets, program, limits.compile_time)
+        key = key_of(
+            shop.registry.identity(runner), shop.cache.assets, program, limits.compile_time, attached or None
+        )
         build = await shop.builds.get(key, load_or_compile)
     except BuildLimitError as error:
         build = Build(output=str(error), fault=error.fault)

@@ -10,6 +10,7 @@ import msgspec
 
 from halubox.cache import Cache
 from halubox.cases import Checker, Job
+from halubox.core.attachments import NO_ATTACHMENTS, Attachments
 from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
@@ -113,7 +114,7 @@ class Engine:
         runner, tools = self._tools(language)
         await runner.warm(tools)
 
-    async def judge(self, job: Job) -> Result:
+    async def judge(self, job: Job, attachments: Attachments = NO_ATTACHMENTS) -> Result:
         """For a job that `parse_job` has passed. Raises InputError, and nothing else of ours."""
         try:
             language = find_language(job.language)
@@ -129,7 +130,9 @@ class Engine:
                 find_language(job.checker.language)
             self._shop.jobs_by_language[language] += 1
             try:
-                return await Trial(self._shop, self._scheduler, runner, job, next(self._tickets)).run()
+                return await Trial(
+                    self._shop, self._scheduler, runner, job, next(self._tickets), attachments
+                ).run()
             finally:
                 self._shop.jobs_by_language[language] -= 1
         except InputError:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 import msgspec
 
 from halubox.cache import Cache, key_of
+from halubox.core.attachments import beneath
 from halubox.core.cells import Cells
 from halubox.core.once import Once
 from halubox.errors import SandboxError
@@ -50,11 +51,19 @@ class Workshop(msgspec.Struct):
 
 
 class JobTools:
-    def __init__(self, shop: Workshop, runner: Runner, ticket: int, limits: Limits) -> None:
+    def __init__(
+        self,
+        shop: Workshop,
+        runner: Runner,
+        ticket: int,
+        limits: Limits,
+        attached: dict[str, bytes] | None = None,
+    ) -> None:
         self._shop = shop
         self._runner = runner
         self._ticket = ticket
         self._job_limits = limits
+        self._attached = attached
         self._making_assets = 0
         self.assets_used: set[str] = set()
         self.failed_input: tuple[bytes, bytes] | None = None
@@ -83,6 +92,8 @@ class JobTools:
         collect: Sequence[str] = (),
         stdin: bytes = b"",
     ) -> Outcome:
+        if self._attached and files and not self._making_assets:  # an asset is shared with other jobs
+            files = beneath(dict(files), self._attached)
         batch = self._shop.cells.batch(
             command, self._limits(), [(stdin, b"")], scratch_files=files, collect=collect
         )

@@ -5,14 +5,16 @@ from collections.abc import Callable
 
 from halubox.cases import Job
 from halubox.core import diagnosis
+from halubox.core.attachments import Attachments, beneath
 from halubox.core.builds import build_program
 from halubox.core.checking import Checking
 from halubox.core.grading import Grader, feed, program_for
 from halubox.core.scheduler import Scheduler
 from halubox.core.tools import JobTools, Workshop
 from halubox.errors import SandboxError
+from halubox.outcome import Outcome
 from halubox.results import Compilation, Error, Result, TestResult, label
-from halubox.runner import Attempt, Build, Program, Runner
+from halubox.runner import Attempt, Build, Command, Program, Runner
 from halubox.trace.verdicts import Finding, of_compiler
 
 # Tests go to a cell in batches, sized from the last one to take about this long.
@@ -25,12 +27,21 @@ def our_fault(error: Exception) -> Error:
 
 
 class Trial:
-    def __init__(self, shop: Workshop, scheduler: Scheduler, runner: Runner, job: Job, ticket: int) -> None:
+    def __init__(
+        self,
+        shop: Workshop,
+        scheduler: Scheduler,
+        runner: Runner,
+        job: Job,
+        ticket: int,
+        attachments: Attachments,
+    ) -> None:
         self._shop = shop
         self._scheduler = scheduler
         self._runner = runner
         self._job = job
         self._ticket = ticket
+        self._attachments = attachments
         self._tools = JobTools(shop, runner, ticket, job.limits)
         check = Checking(shop, scheduler, ticket, job.checker).difference if job.checker else None
         self._grader = Grader(runner, self._tools, job.compare, check)
@@ -96,7 +107,7 @@ class Trial:
         if program.test_code is None and program.call in self._builds:
             return self._builds[program.call]
         build, compilation = await build_program(
-            self._shop, self._runner, program, self._ticket, self._job.limits
+            self._shop, self._runner, program, self._ticket, self._job.limits, self._attachments.files
         )
         if compilation:
             self._compilations[index] = compilation
@@ -105,7 +116,7 @@ class Trial:
         return build
 
     async def _run_batch(self, indices: list[int], add_lane: Callable[[], object]) -> None:
-        job, cells = self._job, self._shop.cells
+        job = self._job
         program = program_for(job, job.tests[indices[0]])
         if program.test_code is not None:  # the next test has a build of its own, which need not wait
             self._spread(add_lane)
@@ -119,8 +130,7 @@ class Trial:
             self._spread(add_lane)
         command = self._runner.command(build, job.limits)
         inputs = [feed(job.tests[index], program) for index in indices]
-        batch = cells.batch(command, job.limits, inputs, job_files=build.files, stop_on_failure=job.fail_fast)
-        outcomes = await cells.run(self._ticket, batch)
+        outcomes = await self._execute(command, build, inputs)
         if len(outcomes) < len(indices):
             self._waiting = deque(sorted([*indices[len(outcomes) :], *self._waiting]))
         pace = sum(outcome.wall_time for outcome in outcomes) / len(outcomes)
@@ -135,6 +145,26 @@ class Trial:
             self._record(index, result)
             if job.diagnose and result.error and (not self._first_failure or index < self._first_failure[0]):
                 self._first_failure = index, attempt, fed
+
+    async def _execute(
+        self, command: Command, build: Build, inputs: list[tuple[bytes, bytes]]
+    ) -> list[Outcome]:
+        attached = self._attachments
+        batch = self._shop.cells.batch(
+            command,
+            self._job.limits,
+            inputs,
+            # Beside the program too, where its imports look.
+            job_files=beneath(build.files, attached.files) if attached.files else build.files,
+            scratch_files=attached.files,
+            collect=attached.fetch,
+            stop_on_failure=self._job.fail_fast,
+        )
+        outcomes = await self._shop.cells.run(self._ticket, batch)
+        if attached.on_fetched:
+            for outcome in outcomes:
+                attached.on_fetched(outcome.files)
+        return outcomes
 
     def _record(self, index: int, result: TestResult) -> None:
         self._results[index] = result
