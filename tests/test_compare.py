@@ -201,7 +201,9 @@ def test_agrees_with_a_plain_comparer_however_the_output_is_chunked(chunk, monke
         expected, actual = "".join(parts), "".join(changed) + rng.choice(["", "", "", "\n", " 1"])
         if rng.random() < 0.1:
             expected, actual = actual, expected
-        compare = Compare(rng.choice(RULES), rng.choice([None, 1e-6]), rng.random() < 0.3)
+        compare = Compare(
+            rng.choice(["tokens", "lines", "exact"]), rng.choice([None, 1e-6]), rng.random() < 0.3
+        )
         message = difference(expected, actual.encode(), compare)
         assert (message is None) == plainly_matches(expected, actual, compare), (expected, actual, compare)
         matches += message is None

@@ -1,10 +1,12 @@
 import json
 import os
 import random
+import subprocess
+import sys
 
 import pytest
 
-from halubox import Compare, InputError, Limits, Test
+from halubox import Checker, Compare, InputError, Limits, Test
 from halubox.inputs.testfile import Suite, load_tests, read_text
 
 DOCUMENT = json.dumps(
@@ -57,6 +59,35 @@ def test_numbers_keep_their_spelling(save):
     assert load_tests(path) == Suite([Test(name="1", input="0.50", output=digits)])
 
 
+def test_call_tests_keep_their_values(save):
+    digits = "9" * 10_000
+    args = f'[1, 2.0, [{digits}], {{"input": 3, "name": 0.50}}, "4", true]'
+    (test,) = load_tests(save(f'[{{"name": 7, "call": "f", "args": {args}, "returns": -{digits}}}]')).tests
+    huge = 10**10_000 - 1
+    wanted = [1, 2.0, [huge], {"input": 3, "name": 0.5}, "4", True]
+    assert test == Test(name="7", call="f", args=wanted, returns=-huge)
+    assert list(map(type, test.args)) == list(map(type, wanted))
+
+
+def test_returning_null_is_not_returning_anything(save):
+    null, anything = load_tests(save('[{"call": "f", "returns": null}, {"call": "f"}]')).tests
+    assert (null, anything) == (Test(call="f", args=[], returns=None), Test(call="f", args=[]))
+
+
+def test_a_checker(save):
+    document = {"tests": [{"input": ""}], "checker": {"language": "python", "source": "exit(42)"}}
+    assert load_tests(save(json.dumps(document))).checker == Checker("python", "exit(42)")
+
+
+def test_a_plain_file_loads_no_other_format(save):
+    script = (
+        "import json, sys; from halubox.inputs.testfile import load_tests; before = set(sys.modules);"
+        "load_tests(sys.argv[1]); print(sorted(set(sys.modules) - before),"
+        "{'yaml', 'gzip', 'halubox.values', 'halubox.inputs.apps', 'halubox.inputs.folders'} & before)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, save(DOCUMENT)]) == b"[] set()\n"
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [
@@ -75,11 +106,11 @@ def test_numbers_keep_their_spelling(save):
         ("[" * 100_000, "nested too deeply"),
         ('[{"input": "1", "output": "1", "input": "2"}]', "'input' is given twice"),
         ('{"input": "1"}', "put it in a list"),
-        ('{"inputs": [], "outputs": []}', "pair them"),
+        ('{"inputs": [], "outputs": []}', "there are no tests"),
         ("null", "must be a list of tests"),
         ('{"test": []}', "unknown key 'test'; did you mean 'tests'?"),
         ('{"schema": 2, "suites": []}', "'schema' is 2, but this halubox reads 1"),
-        ('{"tests": [{"input": ""}], "checker": {}}', "'checker' is not supported"),
+        ('{"tests": [{"input": ""}], "checker": {}}', "checker.source must be a string"),
         ('{"tests": [{"input": ""}], "limits": {"time": NaN}}', "limits.time must be"),
         ('[{"code": 3}]', "test 1: 'code' must be a string"),
         (r'[{"input": "\ud800"}]', "lone surrogate"),
@@ -111,7 +142,7 @@ def test_damaged_files_load_or_are_refused(save):
 
 def test_files_that_cannot_be_read(tmp_path):
     assert "the test file does not exist" in refusal(tmp_path / "none.json")
-    assert "this is a folder" in refusal(tmp_path)
+    assert "no tests in this folder" in refusal(tmp_path)
     (tmp_path / "loop").symlink_to("loop")
     assert "cannot read the test file" in refusal(tmp_path / "loop")
     with (tmp_path / "huge.json").open("wb") as file:

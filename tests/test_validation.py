@@ -83,18 +83,18 @@ def test_line_ends_and_marks():
         ({"id": True}, "id must be a string or an integer"),
         ({"id": "\udc80"}, "surrogate"),
         ({"diagnose": "no"}, "diagnose must be true or false"),
-        ({"checker": {"language": "python", "source": ""}}, "'checker' is not supported"),
+        ({"checker": {"language": "python", "source": ""}}, "checker.source is empty"),
         ({"tests": []}, "there are no tests"),
         ({"tests": "assert f()"}, "tests must be a list"),
         ({"tests": {"input": "1"}}, "tests must be a list"),
         ({"tests": ["assert f()"]}, "test 1 must be an object"),
         ({"tests": [{"input": ""}, {"ouptut": "1"}]}, "test 2: unknown key 'ouptut'; did you mean 'output'?"),
         ({"tests": [{"expected": "1"}]}, "did you mean 'output'?"),
-        ({"tests": [{"name": "a"}]}, "test 1 has no 'input', 'output' or 'code'"),
+        ({"tests": [{"name": "a"}]}, "test 1 has no 'input', 'output', 'code' or 'call'"),
         ({"tests": [Test()]}, "test 1 has no"),
         ({"tests": [{"code": "x", "output": ""}]}, "both 'code' and 'output'"),
         ({"tests": [{"code": " \n"}]}, "would pass any program"),
-        ({"tests": [{"call": "f", "args": [], "returns": 1}]}, "'call' tests are not supported"),
+        ({"tests": [{"call": "f()", "args": [], "returns": 1}]}, "'call' must be the plain name"),
         ({"tests": [{"input": ["1", "2"]}]}, "join lines"),
         ({"tests": [Test(output=0.5)]}, "test 1: 'output' must be a string (put the exact text in quotes)"),
         ({"tests": [{"output": True}]}, "not true"),
@@ -221,5 +221,5 @@ def test_any_value_anywhere_is_parsed_or_refused():
             assert str(error).isprintable()
         else:
             accepted += 1
-            assert msgspec.json.decode(msgspec.json.encode(job), type=Job) == job == parse_job(job)
+            assert parse_job(msgspec.json.decode(msgspec.json.encode(job))) == job == parse_job(job)
     assert accepted > 500

@@ -52,7 +52,8 @@ class _Mismatch(NamedTuple):
 
 def kattis_rule(name: str) -> _Rule:
     """From "kattis" and the flags of its default validator, as in "kattis float_tolerance 1e-4"."""
-    rule, bounds, words = _RULES["kattis"], {}, iter(name.split()[1:])
+    rule, words = _RULES["kattis"], iter(name.split()[1:])
+    bounds: dict[str, float] = {}
     for flag in words:
         if flag == "case_sensitive":
             rule = rule._replace(ignore_case=False)

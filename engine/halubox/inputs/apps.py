@@ -1,12 +1,18 @@
 """Tests in the shape of APPS, TACO and verl: `inputs`, `outputs`, `fn_name` and `assert_case`."""
 
+import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from halubox.cases import Test
 from halubox.errors import InputError
-from halubox.inputs.fields import number_text, show, wrong
-from halubox.inputs.jsontext import parse_json
+from halubox.inputs.fields import SpelledFloat, as_number, number_text, show, wrong
+from halubox.values import loads, parse_integer
+
+# Units, without a last "s".
+_SECONDS = {"sec": 1, "second": 1, "m": 0.001, "millisecond": 0.001}
+_MIB = {"mb": 1, "mib": 1, "megabyte": 1, "mebibyte": 1, "gb": 1024, "gigabyte": 1024, "kilobyte": 1 / 1024}
 
 
 def apps_tests(document: Mapping[str, Any]) -> list[Test]:
@@ -17,7 +23,7 @@ def apps_tests(document: Mapping[str, Any]) -> list[Test]:
     inputs, outputs = _list(document, "inputs"), _list(document, "outputs")
     if len(inputs) != len(outputs):
         raise InputError(
-            f"there are {len(inputs):,} 'inputs' but {len(outputs):,} 'outputs'; give one output for each input"
+            f"there are {len(inputs):,} 'inputs' but {len(outputs):,} 'outputs'; give one for each"
         )
     if not inputs:
         raise InputError("there are no tests: 'inputs' is empty; add at least one")
@@ -37,6 +43,26 @@ def apps_rule(document: Mapping[str, Any]) -> str:
     return "tokens" if as_text else "apps"
 
 
+def apps_document(row: Mapping[str, Any]) -> dict[str, object]:
+    """In the shape of our own test file, with the limits that a TACO row states."""
+    inner = _unwrapped(row)
+    stated = {
+        "time": _stated(row.get("time_limit"), _SECONDS),
+        "memory": _stated(row.get("memory_limit"), _MIB),
+    }
+    own = {key: row[key] for key in ("limits", "compare", "checker") if row.get(key) is not None}
+    return {"tests": apps_tests(inner), "limits": stated, "compare": apps_rule(inner)} | own
+
+
+def _stated(limit: object, units: Mapping[str, float]) -> float | None:
+    """From free text such as "2.0 seconds". Of a range the end counts, and other words set no limit."""
+    if isinstance(limit, str):
+        limit = (
+            re.sub(r"^[\d.]+ ?- ?", "", limit.strip().lower()).removesuffix("s") if len(limit) < 40 else None
+        )
+    return as_number(limit, units) or None
+
+
 def _unwrapped(document: Mapping[str, Any]) -> Mapping[str, Any]:
     if "input_output" not in document:
         return document
@@ -45,9 +71,9 @@ def _unwrapped(document: Mapping[str, Any]) -> Mapping[str, Any]:
         raise InputError("there are no tests: 'input_output' is empty")
     if isinstance(inner, str):
         try:
-            inner = parse_json(inner)
-        except InputError as error:
-            raise InputError(f"inside 'input_output': {error}") from None
+            inner = json.loads(inner, parse_int=parse_integer, parse_float=SpelledFloat)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"'input_output' is not valid JSON: {error}") from None
     if not isinstance(inner, Mapping):
         raise wrong("'input_output'", inner, "an object with 'inputs' and 'outputs', or its JSON text")
     return inner
@@ -93,15 +119,13 @@ def _call(name: str, given: object, wanted: object, place: str) -> Test:
         raise wrong(
             f"{place}: the input", given, "a list of arguments, or text with a JSON value on each line"
         )
-    from halubox.values import loads
-
     args = []
     for line in filter(str.strip, given.split("\n")):
         try:
             args.append(loads(line))
         except (ValueError, RecursionError):
             raise InputError(
-                f"{place}: argument {len(args) + 1}, {show(line)}, is not JSON; write one JSON value on each line"
+                f"{place}: argument {len(args) + 1}, {show(line)}, is not JSON; write one value a line"
             ) from None
     if isinstance(wanted, str):
         try:

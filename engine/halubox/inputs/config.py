@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from halubox.errors import InputError
 from halubox.inputs.fields import as_argument, as_mapping, as_strings, check_keys, wrong
-from halubox.inputs.textfiles import file_name, read_text
+from halubox.inputs.testfile import file_name, read_text
 from halubox.limits import MIB
 from halubox.runner import Toolchain
 

@@ -1,5 +1,6 @@
 """Checks of single values and keys, each failing with one line that names the place and the remedy."""
 
+import os
 import re
 from collections.abc import Collection, Mapping
 
@@ -47,6 +48,12 @@ def show(value: object) -> str:
     if isinstance(value, list | tuple):
         return "a list"
     return f"a value of type {type(value).__name__}"
+
+
+def file_name(path: str | os.PathLike[str]) -> str:
+    """A path as it may stand in a one-line message."""
+    name = os.fspath(path)
+    return name if name and name.isprintable() else repr(name)
 
 
 def wrong(place: str, value: object, wanted: str) -> InputError:

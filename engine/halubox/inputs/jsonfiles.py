@@ -11,8 +11,7 @@ from itertools import chain
 from typing import IO
 
 from halubox.errors import InputError
-from halubox.inputs.jsontext import json_problem
-from halubox.inputs.textfiles import file_name, unreadable
+from halubox.inputs.testfile import file_name, json_problem, unreadable
 from halubox.values import parse_integer
 
 Row = tuple[int, object | InputError]
@@ -154,7 +153,7 @@ class _Values:
 
 def _parquet_rows(file: IO[bytes], name: str) -> Iterator[Row]:
     try:
-        from pyarrow import ArrowException, parquet
+        from pyarrow import ArrowException, parquet  # type: ignore[import-untyped, unused-ignore]
     except ImportError:
         raise InputError(f"{name}: reading Parquet needs pyarrow; pip install 'halubox[parquet]'") from None
     try:
