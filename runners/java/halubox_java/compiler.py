@@ -4,17 +4,30 @@ from collections.abc import Mapping
 from functools import partial
 
 from halubox.errors import SandboxError
-from halubox.runner import Build, Command, Limits, Program, Tools
+from halubox.runner import JOB, Build, Command, Limits, Program, Tools
 from halubox_java.assets import PROGRAM_ARCHIVE, SERVER_ARCHIVE, BrokenToolchain, make_archives, make_shims
 from halubox_java.jdk import Jdk
 from halubox_java.unit import join
 from halubox_java.wire import read_reply, request
 
 _LAUNCHER = [f"halubox/{name}.class" for name in ("HeapWatch", "Launcher", "Proof", "Reporter", "Traces")]
+_CALLER = [
+    f"halubox/{name}.class"
+    for name in ("Arguments", "Call", "JsonCursor", "JsonWriter", "Misfit", "Numbers", "Types")
+]
+_CLASS_LIST = "halubox/classes.txt"
 _PROBE = "class Probe { public static void main(String[] args) {} }"
 # Archives take a few seconds to make, and save some hundredths of a second on each run.
 _JOBS_FOR_ARCHIVES = 16
 _TRIES = 2
+
+
+def _read_classes(shims: str, names: list[str]) -> dict[str, bytes]:
+    classes = {}
+    for name in names:
+        with open(f"{shims}/{name}", "rb") as file:
+            classes[name] = file.read()
+    return classes
 
 
 class Compiler:
@@ -22,6 +35,7 @@ class Compiler:
         self._jdk = jdk
         self._server: Command | None = None
         self._launcher: dict[str, bytes] = {}
+        self._caller: dict[str, bytes] = {}
         self._archives: str | None = None
         self._refusals: list[str] = []
 
@@ -35,6 +49,12 @@ class Compiler:
         unit = join(program)
         source_lines = 0 if program.test_code is None else program.source_lines
         facts, classes = read_reply(await tools.ask(server, request(unit.text, source_lines)))
+        if program.call is not None and "reports" in facts:
+            self._caller = self._caller or _read_classes(shims, _CALLER)
+            names = "\n".join(path.removesuffix(".class").replace("/", ".") for path in classes)
+            files = classes | self._launcher | self._caller | {_CLASS_LIST: names.encode()}
+            notes = {"call": program.call, "keys": "integer" if program.integer_keys else "string"}
+            return Build(files, notes | {"archives": self._archives or ""}, facts["output"])
         if "main" in facts:
             notes = {key: facts[key] for key in ("main", "takes", "reports")}
             # The launcher travels with the build, which then runs whatever becomes of the assets.
@@ -47,9 +67,14 @@ class Compiler:
         return Build(output=facts.get("output") or fault.message, fault=fault)
 
     def launch(self, build: Build, limits: Limits) -> Command:
-        archives = self._archives or build.notes["archives"]
-        main = ("halubox.Launcher", build.notes["main"], build.notes["takes"])
-        return self._jdk.program(limits, *main, archive=archives and f"{archives}/{PROGRAM_ARCHIVE}")
+        notes = build.notes
+        archives = self._archives or notes["archives"]
+        if "call" in notes:
+            entry = [f"{JOB}/{_CLASS_LIST}", "call", notes["call"], notes["keys"]]
+        else:
+            entry = [notes["main"], notes["takes"]]
+        archive = archives and f"{archives}/{PROGRAM_ARCHIVE}"
+        return self._jdk.program(limits, "halubox.Launcher", *entry, archive=archive)
 
     async def warm(self, tools: Tools) -> None:
         shims = await self._shims(tools)
@@ -69,9 +94,7 @@ class Compiler:
             raise
 
     async def _prepare(self, shims: str, tools: Tools) -> Command:
-        for name in _LAUNCHER:
-            with open(f"{shims}/{name}", "rb") as file:
-                self._launcher[name] = file.read()
+        self._launcher = _read_classes(shims, _LAUNCHER)
         # The command never changes after this, or a second server would start.
         server = self._jdk.server(shims, self._archives and f"{self._archives}/{SERVER_ARCHIVE}")
         if self._jdk.customised:

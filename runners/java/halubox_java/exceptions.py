@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from halubox.errors import SandboxError
 from halubox.runner import Attempt, Fault, Subcategory
 
 # Subclasses count too, and the nearest ancestor decides.
@@ -43,6 +44,7 @@ _IMPLICIT = {
     )
 }
 _OUT_OF_MEMORY = "java.lang.OutOfMemoryError"
+_UNPREPARED = b"unprepared "
 _INPUT_READERS = ("java.util.Scanner.", "java.util.StringTokenizer.", "java.util.Optional")
 
 
@@ -60,6 +62,10 @@ class _Thrown(Struct):
 
 
 def explain(attempt: Attempt) -> Fault | None:
+    # A call's report starts before any of the solution runs, so this cannot be forged. See shims/Call.java.
+    if attempt.program.call is not None and attempt.outcome.report.startswith(_UNPREPARED):
+        cause = attempt.outcome.report[len(_UNPREPARED) : 400].decode(errors="replace")
+        raise SandboxError(f"the call could not be prepared: {cause}")
     events = attempt.events
     kinds = [event.get("event") for event in events]
     thrown = [error for event in events if (error := _read(event))]

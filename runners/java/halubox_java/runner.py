@@ -19,6 +19,7 @@ class JavaRunner(Runner):
     version_flags = ("-version",)
     compiled = True
     code_tests = True
+    call_tests = True
     self_test = """\
 public class Main {
     public static void main(String[] args) {

@@ -7,10 +7,12 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 
 /**
  * Runs a program's main method under watch. Arguments: the main class, then "args" or "none" for
- * what the method takes.
+ * what the method takes, then the program's own. For a call test: the file that lists the classes,
+ * "call", the method's name, and "integer" or "string" for untyped keys.
  *
  * <p>Every test pays for what runs here, so the launcher's classes use no lambdas, streams or
  * regular expressions.
@@ -21,12 +23,17 @@ public final class Launcher {
     public static void main(String[] args) throws Throwable {
         Reporter reporter = new Reporter();
         String brief = drainBrief();
+        boolean call = args[1].equals("call");
         // A local, so that reflection has no static field to follow to the token.
-        Proof proof = brief.isEmpty() ? null : Proof.fromBrief(brief, reporter);
+        Proof proof = call || brief.isEmpty() ? null : Proof.fromBrief(brief, reporter);
         Thread.setDefaultUncaughtExceptionHandler(reporter);
         new HeapWatch(reporter).start();
         try {
-            invoke(args[0], args[1].equals("args"));
+            if (call) {
+                Call.run(args[0], args[2], args[3].equals("integer"), brief.split(" ")[0], reporter);
+            } else {
+                invoke(args[0], args[1].equals("args"), Arrays.copyOfRange(args, 2, args.length));
+            }
         } catch (Throwable thrown) {
             Throwable error = thrown instanceof InvocationTargetException ? thrown.getCause() : thrown;
             reporter.mainFailed(error);
@@ -53,7 +60,7 @@ public final class Launcher {
         }
     }
 
-    private static void invoke(String className, boolean takesArguments) throws Exception {
+    private static void invoke(String className, boolean takesArguments, String[] words) throws Exception {
         Class<?> type = Class.forName(className);
         Method main =
                 takesArguments ? type.getDeclaredMethod("main", String[].class) : type.getDeclaredMethod("main");
@@ -64,6 +71,6 @@ public final class Launcher {
             constructor.setAccessible(true);
             receiver = constructor.newInstance();
         }
-        main.invoke(receiver, takesArguments ? new Object[] {new String[0]} : new Object[0]);
+        main.invoke(receiver, takesArguments ? new Object[] {words} : new Object[0]);
     }
 }

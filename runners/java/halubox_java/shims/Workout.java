@@ -17,6 +17,7 @@ class Workout {
         collect();
         stream();
         match();
+        reflect();
         fail();
     }
 
@@ -89,6 +90,17 @@ class Workout {
         Matcher matcher = Pattern.compile("^(a|bc)*?[A-Z_0-9]{1,2}\\b\\w+\\d?(?=.)[^x]$").matcher("aB c");
         use(matcher.find(), "a  b".split("\\s+"), "a1".replaceAll("[^a-z]", ""), "é".toUpperCase().matches(".*"));
     }
+
+    /** As a call test does. */
+    static void reflect() throws Exception {
+        java.lang.reflect.Method method = Workout.class.getDeclaredMethod("generic", Map.class, List[].class);
+        for (java.lang.reflect.Type type : method.getGenericParameterTypes()) {
+            use(type.getTypeName(), new IdentityHashMap<>(), Workout.class.getCanonicalName());
+        }
+        use(LinkedHashSet.class.getConstructor().newInstance(), OptionalLong.empty());
+    }
+
+    static <T extends Comparable<T>> void generic(Map<String, ? extends T> map, List<int[]>[] lists) {}
 
     static void fail() {
         try {
