@@ -97,6 +97,7 @@ def test_companion(load):
         (COMPANION | {"interactive": True}, "interactive"),
         (COMPANION | {"input": {"type": "file", "fileName": "sum.in"}}, "input is a file, 'sum.in'"),
         (COMPANION | {"output": {"type": "file"}}, "output is a file"),
+        (COMPANION | {"input": {"type": "pipe"}}, "input.type must be 'stdin'"),
         (COMPANION | {"customCheckerPath": "check.py"}, "--checker"),
         (COMPANION | {"tests": [{"input": "1"}]}, "test 1 has no 'output'"),
         (COMPANION | {"tests": []}, "no tests"),

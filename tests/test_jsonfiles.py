@@ -33,6 +33,10 @@ def test_as_people_save_it(read, encoding, pack):
         assert read(pack(text.replace("\n", "\r\n").encode(encoding))) == list(enumerate(ROWS, 1))
 
 
+def test_an_object_over_several_lines_is_one_row(read):
+    assert read('{"tests": [\n{"a": 1}\n]}') == [(1, {"tests": [{"a": 1}]})]
+
+
 def test_a_bad_line_spoils_only_itself(read):
     rows = dict(read(b'\n{"a": 1,\n{"a": "\xe9"}\n\n{"a": ' + b"9" * 10_000 + b"}\n{} {}"))
     assert list(rows) == [2, 3, 5, 6] and rows[5] == {"a": 10**10_000 - 1}

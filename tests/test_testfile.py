@@ -107,6 +107,7 @@ def test_a_plain_file_loads_no_other_format(save):
         ('[{"input": "1", "output": "1", "input": "2"}]', "'input' is given twice"),
         ('{"input": "1"}', "put it in a list"),
         ('{"inputs": [], "outputs": []}', "there are no tests"),
+        ("```json\n[]\n```", "Markdown fence"),
         ("null", "must be a list of tests"),
         ('{"test": []}', "unknown key 'test'; did you mean 'tests'?"),
         ('{"schema": 2, "suites": []}', "'schema' is 2, but this halubox reads 1"),

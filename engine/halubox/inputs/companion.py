@@ -12,7 +12,9 @@ def companion_document(problem: Mapping[str, object]) -> dict[str, object]:
         raise InputError("this problem is interactive, so it cannot be judged from inputs and outputs")
     for key, stream in (("input", "stdin"), ("output", "stdout")):
         channel = problem.get(key)
-        if isinstance(channel, Mapping) and channel.get("type", stream) != stream:
+        if isinstance(channel, Mapping) and (kind := channel.get("type") or stream) != stream:
+            if kind not in ("file", "regex"):
+                raise wrong(f"{key}.type", kind, repr(stream))
             file = channel.get("fileName") or channel.get("pattern")
             raise InputError(
                 f"this problem's {key} is a file{f', {show(file)}' if file else ''}, but tests use {stream};"

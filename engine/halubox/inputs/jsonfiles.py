@@ -68,7 +68,9 @@ def _text_rows(text: IO[str]) -> Iterator[Row]:
             yield from _Values(text, "", line).rows(in_array=True)
             return
         head = [first + text.readline(), text.readline()]
-        if head[0].rstrip().endswith(("{", "[", ",")) and not head[1].startswith('{"'):
+        # An object that goes on below, rather than a first row that is broken.
+        ending = head[0].rstrip()[-1:]
+        if ending == "[" or (ending in ("{", ",") and not head[1].startswith('{"')):
             yield from _Values(text, "".join(head), line).rows(in_array=False)
             return
         for number, content in enumerate(chain(head, text), line):

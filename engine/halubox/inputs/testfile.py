@@ -200,6 +200,8 @@ def json_problem(message: str, text: str, position: int) -> str:
         return "JSON allows no comma before a closing bracket; remove the comma"
     if rest.startswith(("//", "/*", "#")):
         return "JSON allows no comments; remove this one"
+    if rest.startswith("```"):
+        return "a Markdown fence is not JSON; remove the ``` lines"
     if rest[0] in "'‘’“”":
         return 'JSON strings need straight double quotes; write "..."'
     return f"not valid JSON ({message[0].lower()}{message[1:]}); correct the text at {show(rest)}"

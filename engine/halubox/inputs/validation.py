@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import UNSET
@@ -32,6 +32,7 @@ MAX_TESTS = 100_000
 _MAX_NAME = 1000
 
 _BOM = "\ufeff"
+_CONVENTIONS: tuple[Literal["kattis", "testlib"], ...] = ("kattis", "testlib")
 _JOB_KEYS = dict.fromkeys(Job.__struct_fields__)
 _JOB_SYNONYMS = {"code": "source", "program": "source", "lang": "language", "task_id": "id"}
 _TEST_SYNONYMS = {
@@ -73,8 +74,8 @@ def parse_checker(value: object) -> Checker | CheckerFunction | None:
         return value
     given = as_mapping(value, Checker, "checker", "an object with 'language' and 'source'")
     check_keys(given, Checker.__struct_fields__, "checker", _JOB_SYNONYMS)
-    convention = given.get("convention")
-    if convention not in (None, "kattis", "testlib"):
+    convention: Any = given.get("convention")
+    if convention is not None and (type(convention) is not str or convention not in _CONVENTIONS):
         raise wrong("checker.convention", convention, "'kattis' or 'testlib'")
     source = _code(given.get("source"), "checker.source")
     if not source.strip():
@@ -135,12 +136,12 @@ def _parse_test(value: object, place: str) -> Test:
     name, text, output, code = (given.get(key) for key in ("name", "input", "output", "code"))
     name = None if name is None else _data(name, f"{place}: 'name'", _MAX_NAME)
     if given.get("call") is not None:
-        if (text, output, code) != (None, None, None):
+        if any(field is not None for field in (text, output, code)):
             raise InputError(
                 f"{place} has 'call', so it takes 'args' and 'returns', not 'input', 'output' or 'code'"
             )
         return _call_test(name, given, place)
-    if given.get("args") is not None or given.get("returns") not in (None, UNSET):
+    if any(given.get(key) is not None and given[key] is not UNSET for key in ("args", "returns")):
         raise InputError(f"{place} has 'args' or 'returns' but no 'call'; add the function's name")
     if text is None and output is None and code is None:
         raise InputError(f"{place} has no 'input', 'output', 'code' or 'call'; write it as {_TEST_EXAMPLE}")
