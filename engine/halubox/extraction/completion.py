@@ -5,7 +5,7 @@ from textwrap import dedent, indent
 
 from halubox.extraction.choice import extract_code, language_name
 from halubox.extraction.demos import is_require, without_demos
-from halubox.extraction.masking import mask
+from halubox.extraction.masking import ends_in_literal, mask
 from halubox.extraction.outline import Item, joined, members, open_braces, outline, stray_brace
 
 _INDENT = re.compile(r"^[ \t]*+(?=\S)", re.MULTILINE)
@@ -25,7 +25,10 @@ def complete(
     code = extract_code(reply, language, entry_point=name or None)
     if not prompt.strip():
         return code
+    if ends_in_literal(prompt, language) and "```" not in reply:
+        return prompt + reply
     is_raw = code == reply
+    code = code.replace("\r\n", "\n")
     masked = mask(code, language)
     if not _is_whole(code, masked, language, name, is_raw=is_raw):
         closes_function = language != "python" and stray_brace(masked) is not None
@@ -37,6 +40,8 @@ def complete(
             return f"{prompt}{code}\n"
         code = prompt + code
         code += "\n}" * min(open_braces(mask(code, language)), open_braces(mask(prompt, language)))
+    elif is_raw and language == "python" and _can_follow(given, code, name):
+        return prompt + reply
     if language == "java":
         return _java_source(given, code, name, leave_open=test_closes_function)
     return _source(given, code, language, name, leave_open=test_closes_function)
@@ -61,6 +66,15 @@ def _is_whole(code: str, masked: str, language: str, name: str, *, is_raw: bool)
     # A function under another name is no body either.
     returns = any(not item.is_definition and "return" in item.words() for item in items)
     return not (is_raw or is_indented or returns) and any(item.is_definition for item in items)
+
+
+def _can_follow(given: list[Item], code: str, name: str) -> bool:
+    """Whether a whole Python function can simply replace the prompt's, whose docstring is body enough."""
+    last = given[-1]
+    if last.kind != "function" or not last.masked.endswith('"\n') or code.lstrip("\n")[:1].isspace():
+        return False
+    items = outline(code, "python")
+    return "__future__" not in code and without_demos(items, name) == items
 
 
 def _with_python_body(prompt: str, body: str, masked: str) -> str:

@@ -3,24 +3,25 @@
 import re
 from textwrap import dedent
 
-from halubox.extraction.masking import mask
+from halubox.extraction.masking import ends_in_literal, mask
 
 _TAGS = "think|thinking|thought|reasoning"
 _REASONING_TAG = re.compile(
     rf"""(?P<open>^[ \t]*+(?:<(?:{_TAGS})>|\[THINK\]))|</(?:{_TAGS})>|\[/THINK\]""", re.MULTILINE
 )
 _ANSWER_TAG = re.compile(r"\A\s*+<(?:answer|solution)>|</(?:answer|solution)>\s*+\Z")
+_TAGGED_BLOCK = re.compile(r"^```\w++\r?\n(?:(?!```).*+\n)*+(?=```\r?$)", re.MULTILINE)
 _SENTENCE = re.compile(
-    r"""(?:\d{1,2}\.[ ]|[-*][ ])?
+    r"""(?![\w, *]*+=|.*;[ \t]*+[/\#]) (?:\d{1,2}\.[ ]|[-*][ ])?
     (?: \*\*\w | [A-Z][a-z'’]*+[,!.:]?(?:[ ][`*]{0,2}+[A-Za-z][\w'’-]*+[`*]{0,2}+[,!.]?){2}
       | [A-Z][a-z]++(?:[ ][a-z]++)?[:!]\s*+$ | [\u3040-\u9fff\uac00-\ud7af]{4}[^=(]*+$ )""",
     re.VERBOSE,
 )
 _CODE = re.compile(
     r"""^[ \t]*+(?:
-      (?:def|class|function|sub|import|from|package|using|use|const|let|var|my|public|static|return)[ ]
+      (?:def|class|function|sub|import|from|package|using|use|const|let|var|my|public|static|return|print)[ ]
     | \#[ ]?include | @\w | [\w.,\[\] ]{1,80}+[-+*/]?=[^=] | [\w.]++\( | (?:for|while|if)\b.*:[ \t\r]*+$
-    | .*[;{][ \t\r]*+$ )""",
+    | .*[;{}][ \t\r]*+$ )""",
     re.MULTILINE | re.VERBOSE,
 )
 
@@ -36,7 +37,7 @@ def _is_sentence(line: str) -> bool:
 def starts_as_code(text: str, language: str) -> bool:
     """Whether the first line that is not a comment is code, or is indented as a function's body is."""
     masked = mask(text, language)
-    first = re.search(r"^.*\S", masked, re.MULTILINE) if masked.strip() else None
+    first = re.search(r"^[^\S\n]*+\S.*", masked, re.MULTILINE)
     if first is None:
         return True
     line = text[first.start() : first.end()]
@@ -49,7 +50,10 @@ def without_reasoning(reply: str, language: str) -> str:
     """The answer. Reasoning that never ends is kept if nothing else has code: it is all there is."""
     if not _REASONING_TAG.search(reply):
         return _ANSWER_TAG.sub("", reply)
-    masked = mask(reply, language) if starts_as_code(reply, language) else reply
+    if starts_as_code(reply, language):
+        masked = mask(reply, language)
+    else:
+        masked = _TAGGED_BLOCK.sub(lambda block: mask(block[0], language), reply)
     kept: list[str] = []
     position, is_open = 0, False
     for tag in _REASONING_TAG.finditer(reply):
@@ -73,16 +77,19 @@ def _is_quoted(tag: re.Match[str]) -> bool:
 
 def without_sentences(text: str, language: str) -> str:
     """Bare code without the sentences before and after it. Text with no code stays as it is."""
+    if text.lstrip("\r\n").startswith(("  ", "\t")):
+        return text
     lines = text.split("\n")
     start = 0
     if not starts_as_code(text, language):
         first = next((number for number, line in enumerate(lines) if has_code(line)), 0)
         talk = [number for number in range(first) if _is_sentence(lines[number].lstrip())]
-        if not talk:
+        # A completion that goes on with the prompt's docstring starts with sentences too.
+        if not talk or ends_in_literal(text, language):
             return text
         start = talk[-1] + 1
-    elif text.lstrip("\r\n").startswith((" ", "\t")):
-        return text
+        if lines[start - 1].startswith(("  ", "\t")):
+            return text
     lines = lines[start:]
     masked = mask("\n".join(lines), language)
     end = position = 0
@@ -95,4 +102,4 @@ def without_sentences(text: str, language: str) -> str:
     # A sentence in the middle of a program is the program's own fault.
     if not start and (not end or has_code("\n".join(lines[end:])) or not has_code("\n".join(lines[:end]))):
         return text
-    return dedent("\n".join(lines[: end or None])).strip("\r\n")
+    return dedent("\n".join(line.removesuffix("\r") for line in lines[: end or None])).strip("\n")
