@@ -48,7 +48,8 @@ def draw(rows):
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {y + 20}" width="{WIDTH}"'
             ' font-family="sans-serif" font-size="13" fill="#1f2328">',
             '<rect width="100%" height="100%" fill="#fff"/>',
-            '<text x="16" y="26" font-size="15" font-weight="600">Throughput over plain, unconfined toolchains</text>',
+            '<text x="16" y="26" font-size="15" font-weight="600">'
+            "Throughput over plain, unconfined toolchains</text>",
             *shapes,
             f'<path d="M{LEFT + SCALE} 50V{y + 8}" stroke="#1f2328" stroke-dasharray="2 4" opacity=".6"/>',
             f'<text x="{LEFT + SCALE}" y="46" text-anchor="middle">plain = 1×</text>',

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from command_line import sandbox
 
 QUICK = ("bench", "--language", "python", "--seconds", "0.05", "--workers", "2")

@@ -45,7 +45,7 @@ def _judge(job: Job, arguments: dict[str, Any]) -> Result:
 @click.command("run")
 @click.argument("file")
 @click.option(
-    "--tests", "-t", metavar="FILE", help="Without it, the program runs once on this command's stdin."
+    "--tests", "-t", metavar="PATH", help="A file or a folder. Without it, the program runs once on stdin."
 )
 @click.option("--language", "-l", metavar="NAME", help="By default, the file's extension decides.")
 @click.option("--fail-fast", is_flag=True, help="Skip the tests after the first failure.")
