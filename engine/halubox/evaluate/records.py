@@ -14,6 +14,7 @@ from halubox.results import Result
 
 SCHEMA = 1
 RESULTS, SUMMARY, REPORT = "results.jsonl", "summary.json", "report.html"
+MANIFEST, REFERENCES, BAD_ROWS = "run.json", "references.jsonl", "bad_rows.jsonl"
 
 Interval = tuple[float, float]
 Symptom = Literal[
@@ -91,7 +92,7 @@ class Scores(Struct, kw_only=True):
     passed: int
     tasks: int
     pass_at_k: dict[str, float | None]
-    """None where a task has fewer than k samples."""
+    """A k is left out if a task has fewer samples. pass@1 is None if nothing was judged."""
     pass_at_k_interval: dict[str, Interval | None]
     verdicts: dict[str, int]
     hallucinations: dict[str, int]
@@ -130,6 +131,7 @@ class References(Struct):
 class InputFile(Struct):
     path: str
     sha256: str
+    role: Literal["samples", "problems"] = "samples"
 
 
 class Setup(Struct, kw_only=True):
@@ -159,6 +161,7 @@ class Summary(Scores, kw_only=True):
     sandbox_errors: int
     bad_rows: int
     first_bad_rows: list[BadRow]
+    unsampled_problems: int = 0
     rates_by_subset: bool
     """Whether each rate is taken on its own subset, as in CodeHaluEval."""
     languages: dict[str, Scores]

@@ -1,0 +1,138 @@
+"""`sandbox eval`"""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from halubox.cases import Checker, Compare, Job
+from halubox.cli import eval_display, options, status
+from halubox.core.engine import inline_engine
+from halubox.core.scheduler import Inline
+from halubox.datasets import Options, open_benchmark
+from halubox.errors import InputError
+from halubox.evaluate.records import REPORT, RESULTS, SUMMARY, Summary
+from halubox.evaluate.run import Plan, evaluate
+from halubox.jail.bpf import check_names
+from halubox.limits import Limits
+from halubox.registry import find_language
+from halubox.sandbox import Sandbox
+
+
+def _ks(text: str) -> list[int]:
+    words = text.replace(",", " ").split()
+    if not words or not all(re.fullmatch(r"0*[1-9][0-9]{0,8}", word) for word in words):
+        raise InputError(f"--k is {text!r}: give whole numbers from 1 up, such as 1,10")
+    return sorted({int(word) for word in words})
+
+
+def _adjuster(flags: Mapping[str, Any], checker: Checker | None) -> Callable[[Job], Job]:
+    """Flags win over what a data set says, and leave the rest of it alone."""
+    limits = lru_cache(256)(partial(options.limits_from, flags))
+    compare = lru_cache(256)(partial(options.compare_from, flags))
+    # A bad flag is refused before any work.
+    compare(Compare())
+    if denied := limits(Limits()).deny_syscalls:
+        check_names(denied, "--deny-syscall")
+    fixed = {key: flags[key] for key in ("diagnose", "fail_fast") if flags[key] is not None}
+    if checker:
+        fixed["checker"] = checker
+    return lambda job: msgspec.structs.replace(
+        job, limits=limits(job.limits), compare=compare(job.compare), **fixed
+    )
+
+
+def _settings(flags: Mapping[str, Any], reading: Options, checker: Checker | None) -> dict[str, Any]:
+    """By value, so that `--memory 1GiB` resumes a run of `--memory 1024`."""
+    limits = msgspec.structs.asdict(options.limits_from(flags, Limits()))
+    settings = {key: value for key, value in limits.items() if flags[key] not in (None, ())}
+    settings |= {key: value for key, value in msgspec.structs.asdict(reading).items() if key != "format"}
+    settings |= {key: flags[key] for key in ("tolerance", "ignore_case", "diagnose", "fail_fast")}
+    digest = checker and hashlib.sha256(msgspec.json.encode(checker)).hexdigest()
+    return settings | {"compare": flags["rule"], "checker": digest}
+
+
+def _version(isolation: str, runners: Mapping[str, object] | None, language: str) -> str:
+    with inline_engine(isolation, runners) as engine:
+        return Inline.run(engine.version(language))
+
+
+def _write_report(out: Path) -> None:
+    from halubox.report import write_report
+
+    write_report([out], out / REPORT)
+
+
+def _status(summary: Summary) -> int:
+    if summary.sandbox_errors or (summary.references and summary.references.sandbox_errors):
+        return status.OUR_FAULT
+    return status.OK if summary.complete else status.BAD_INPUT
+
+
+@click.command("eval")
+@click.argument("samples")
+@click.option("--problems", metavar="PATH", help="The benchmark, if the samples do not bring their tests.")
+@click.option("--out", required=True, metavar="DIR", help="A new folder, or that of the run to resume.")
+@click.option("--k", "ks", default="1", metavar="K,...", help="The k of pass@k.  [default: 1]")
+@click.option("--format", metavar="NAME", help="By default, the shape of the rows decides.")
+@click.option("--language", "-l", metavar="NAME", help="For rows that do not name theirs.")
+@click.option("--field", metavar="KEY", help="The key that holds the code, such as buggy_solution.")
+@click.option("--subset", metavar="NAME", help="The CodeHaluEval subset of rows that do not name theirs.")
+@click.option("--prelude", is_flag=True, help="Put customary imports first. This hides missing ones.")
+@click.option("--check-references", is_flag=True, help="First run the benchmark's own solutions.")
+@click.option(
+    "--fail-fast/--no-fail-fast",
+    default=None,
+    help="Skip a sample's tests after its first failure.  [default: on for benchmarks]",
+)
+@click.option("--diagnose/--no-diagnose", default=None, help="Run failures again to find their cause.")
+@options.json_option
+@options.limit_options
+@options.compare_options
+@options.sandbox_options
+def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool, **flags: Any) -> int:
+    """Score a model's samples: pass@k, CodeHalu rates and a report.
+
+    SAMPLES holds a benchmark's samples, or jobs. The same command again resumes the run.
+    """
+    for path in filter(None, (samples, problems)):
+        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+            raise InputError(f"{path}: a run reads its input more than once; save it to a file first")
+    if not out:
+        raise InputError("--out is empty: name a folder")
+    folder, wanted = Path(out), _ks(ks)
+    checker, arguments = options.checker_from(flags), options.sandbox_arguments(flags)
+    adjust = _adjuster(flags, checker)
+    flags["language"] = flags["language"] and find_language(flags["language"])
+    reading = Options(**{key: flags[key] for key in ("format", "language", "prelude", "field", "subset")})
+    benchmark = open_benchmark(samples, problems, reading)
+    try:
+        with Sandbox(**arguments) as box, eval_display.progress(benchmark.count) as progress:
+            host = {"isolation": box.isolation, "runners": arguments["runners"]}
+            plan = Plan(
+                samples=samples,
+                settings=_settings(flags, reading, checker) | host,
+                adjust=adjust,
+                version=partial(_version, box.isolation, arguments["runners"]),
+                ks=wanted,
+                check_references=flags["check_references"],
+                progress=progress,
+            )
+            summary = evaluate(benchmark, box, folder, plan, then=partial(_write_report, folder))
+    except KeyboardInterrupt:
+        click.echo("sandbox: interrupted. The results so far are kept; the same command resumes.", err=True)
+        return status.INTERRUPTED
+    if as_json:
+        options.print_json(summary)
+    else:
+        written = f"Wrote {RESULTS}, {SUMMARY} and {REPORT} in {click.format_filename(out)}"
+        click.echo("\n".join([*eval_display.scores(summary), written]))
+    for line in eval_display.warnings(summary):
+        click.echo(line, err=True)
+    return _status(summary)

@@ -1,0 +1,79 @@
+"""An evaluation's progress and summary, for a person."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from halubox.cli.display import printable
+from halubox.evaluate.records import Rate, Scores, Summary
+from halubox.taxonomy import CATEGORIES
+
+LISTED = 10
+
+
+@contextmanager
+def progress(count: Callable[[], int]) -> Iterator[Callable[[str, int, int], None]]:
+    """Counting the samples reads them once more, so only a terminal pays for it."""
+    if not sys.stderr.isatty():
+        yield lambda stage, done, passed: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), "{task.fields[passed]} passed, time left")
+    stages: dict[str, bars.TaskID] = {}
+    with bars.Progress(
+        "{task.description}",
+        *columns,
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        refresh_per_second=2,
+        speed_estimate_period=300,
+    ) as bar:
+
+        def show(stage: str, done: int, passed: int) -> None:
+            if stage not in stages:
+                total = count() if stage == "samples" else None
+                stages[stage] = bar.add_task(stage, total=total, completed=done, passed=passed)
+            bar.update(stages[stage], completed=done, passed=passed)
+
+        yield show
+
+
+def _pass_rates(scores: Scores) -> Iterator[str]:
+    for k, rate in scores.pass_at_k.items():
+        if rate is not None and (interval := scores.pass_at_k_interval[k]):
+            yield f"pass@{k} {rate:.2%} ({interval[0]:.1%} to {interval[1]:.1%})"
+
+
+def _share(rate: Rate) -> str:
+    return "-" if rate.rate is None else f"{rate.rate:.2%}"
+
+
+def scores(summary: Summary) -> Iterator[str]:
+    if not summary.samples:
+        return
+    yield f"{summary.passed} of {summary.samples} samples passed, in {summary.tasks} tasks"
+    yield from (click.style(line, bold=True) for line in _pass_rates(summary))
+    if len(summary.languages) > 1:
+        yield from (f"  {name:8}{'  '.join(_pass_rates(part))}" for name, part in summary.languages.items())
+    title = "label, on its own subset" if summary.rates_by_subset else "label"
+    yield click.style(f"\n{title:34}{'count':>7}{'rate':>9}{'no time-outs':>14}", dim=True)
+    for name, category in CATEGORIES.items():
+        rate, patient = summary.rates.subcategories[name], summary.rates_without_timeouts.subcategories[name]
+        yield f"{f'{category} / {name}':34}{rate.count:7}{_share(rate):>9}{_share(patient):>14}"
+    yield f"{'unclassified failures':34}{summary.unclassified:7}\n"
+    for kind, names in (("names", summary.invented_names), ("modules", summary.invented_modules)):
+        if names:
+            yield f"invented {kind}: " + ", ".join(f"{printable(n.name)} ({n.count})" for n in names[:5])
+
+
+def warnings(summary: Summary) -> Iterator[str]:
+    for bad in summary.first_bad_rows[:LISTED]:
+        yield printable(f"{bad.file}: line {bad.line}: {bad.message}", 600)
+    for broken in summary.references.broken[:LISTED] if summary.references else []:
+        yield printable(f"reference of {broken.task_id}: {broken.verdict}: {broken.message}")
+    yield from (click.style(printable(warning, 1000), fg="yellow") for warning in summary.warnings)

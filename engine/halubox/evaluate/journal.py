@@ -1,0 +1,77 @@
+"""An append-only file of rows that holds each sample at most once, whenever its writer died."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from halubox.evaluate.folder import replacing
+from halubox.evaluate.records import Row
+
+SYNC_SECONDS = 5.0
+"""A killed process loses no row that it wrote. A power cut loses about this much."""
+
+
+class Journal:
+    """`on_row` sees every row that the file holds: those found on opening, then those appended."""
+
+    def __init__(self, path: Path, on_row: Callable[[Row], None]) -> None:
+        self._path, self._on_row = path, on_row
+        self._done: dict[str | int, int] = {}  # a bit for each sample of a task
+        self._decoder = msgspec.json.Decoder(Row)
+        path.touch()
+        self._recover()
+        self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+        self._synced = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            os.fsync(self._descriptor)
+        finally:
+            os.close(self._descriptor)
+
+    def holds(self, task_id: str | int, sample: int) -> bool:
+        return bool(self._done.get(task_id, 0) >> sample & 1)
+
+    def append(self, row: Row) -> None:
+        data = msgspec.json.encode(row) + b"\n"
+        while data:
+            data = data[os.write(self._descriptor, data) :]
+        self._on_row(row)
+        if time.monotonic() - self._synced > SYNC_SECONDS:
+            os.fsync(self._descriptor)
+            self._synced = time.monotonic()
+
+    def _keep(self, line: bytes) -> bool:
+        try:
+            row = self._decoder.decode(line)
+        except ValueError:
+            return False
+        if not line.endswith(b"\n") or row.verdict == "sandbox_error" or self.holds(row.task_id, row.sample):
+            return False
+        self._done[row.task_id] = self._done.get(row.task_id, 0) | 1 << row.sample
+        self._on_row(row)
+        return True
+
+    def _recover(self) -> None:
+        """Drop what must be judged again: torn or damaged lines, and our own failures."""
+        with self._path.open("r+b") as file:
+            sound = 0
+            while (line := file.readline()) and self._keep(line):
+                sound += len(line)
+            while (line := file.readline()) and not self._keep(line):
+                pass
+            if not line:  # only the tail is bad, and cutting it needs no room on the disk
+                file.truncate(sound)
+                return
+            with replacing(self._path) as copy, self._path.open("rb") as start:
+                while sound:
+                    sound -= copy.write(start.read(min(sound, 1 << 20)))
+                copy.write(line)
+                copy.writelines(filter(self._keep, file))

@@ -1,0 +1,198 @@
+"""One evaluation, from a benchmark to a folder of results and their summary."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from halubox import __version__, datasets
+from halubox.cases import Job
+from halubox.datasets import Benchmark, Sample
+from halubox.errors import InputError, SandboxError
+from halubox.evaluate import folder, records
+from halubox.evaluate.journal import Journal
+from halubox.evaluate.rows import encodable, row_of
+from halubox.evaluate.summary import Findings, ReferenceTally, summarise
+from halubox.limits import Limits
+from halubox.results import Result
+
+BAD_ROWS_SHOWN, LIMITS_SHOWN = 100, 20
+
+
+class Judge(Protocol):
+    def run_many(self, jobs: Iterable[Job]) -> Iterable[Result]:
+        """One result for each job, in order, reading only a bounded number of jobs ahead."""
+
+
+class Plan(Struct, kw_only=True):
+    samples: str
+    """The path that the samples come from."""
+    settings: dict[str, Any] = {}
+    """All that can change a result, as JSON. A run resumes only with the same."""
+    adjust: Callable[[Job], Job] = lambda job: job
+    """Applies the user's settings to a job."""
+    version: Callable[[str], str]
+    """Of a language's toolchain, where the jobs run."""
+    ks: Sequence[int] = (1,)
+    check_references: bool = False
+    progress: Callable[[str, int, int], None] = lambda stage, done, passed: None
+    """Hears of each item dealt with: the stage, how many so far, and how many passed."""
+
+
+def _stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
+    return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
+
+
+class _Run:
+    def __init__(self, benchmark: Benchmark, judge: Judge, out: Path, plan: Plan) -> None:
+        self.benchmark, self.judge, self.out, self.plan = benchmark, judge, out, plan
+        self.found = Findings()
+        self.limits: dict[Limits, None] = {}
+        self.rules: set[str] = set()
+        self.stamps = _stamps(benchmark.files)
+        settings = {"halubox": __version__, "format": benchmark.format} | plan.settings
+        self.manifest = folder.Manifest(
+            inputs=folder.fingerprint(benchmark.files, plan.samples),
+            settings=msgspec.json.decode(msgspec.json.encode(settings)),
+        )
+
+    def claim_folder(self) -> None:
+        if (old := folder.read_manifest(self.out)) and folder.has_results(self.out):
+            folder.check_same(self.out, old, self.manifest)
+            self.manifest.toolchains = {language: self.plan.version(language) for language in old.toolchains}
+            folder.check_same(self.out, old, self.manifest)
+        # A summary must never stand beside results that it does not describe.
+        for name in (records.SUMMARY, records.REPORT):
+            (self.out / name).unlink(missing_ok=True)
+        folder.write_json(self.out / records.MANIFEST, self.manifest)
+
+    def _note_toolchain(self, result: Result) -> None:
+        language = result.language
+        if language and result.verdict != "sandbox_error" and language not in self.manifest.toolchains:
+            self.manifest.toolchains[language] = self.plan.version(language)
+            folder.write_json(self.out / records.MANIFEST, self.manifest)
+
+    def _judge_new(self, samples: Iterable[Sample], journal: Journal, tick: Callable[[], None]) -> None:
+        waiting: deque[Sample] = deque()
+
+        def jobs() -> Iterator[Job]:
+            for sample in samples:
+                job = self.plan.adjust(sample.job)
+                self.rules.add("checker" if job.checker else job.compare.rule)
+                if len(self.limits) < LIMITS_SHOWN:
+                    self.limits[job.limits] = None
+                if not journal.holds(encodable(sample.task_id), sample.sample):
+                    waiting.append(sample)
+                    yield job
+
+        tick()
+        stream = jobs()
+        results = self.judge.run_many(stream)
+        try:
+            for result in results:
+                self._note_toolchain(result)
+                journal.append(row_of(waiting.popleft(), result))
+                tick()
+        finally:
+            if isinstance(results, Generator):
+                results.close()
+        if waiting or next(stream, None):
+            raise SandboxError("some jobs got no result; the same command resumes the run")
+
+    def _usable(self, items: Iterable[Sample | datasets.BadRow], log: BinaryIO) -> Iterator[Sample]:
+        for item in items:
+            if isinstance(item, Sample):
+                yield item
+                continue
+            bad = records.BadRow(
+                file=encodable(item.file),
+                line=item.line,
+                message=encodable(item.message),
+                task_id=item.task_id and encodable(item.task_id),
+            )
+            log.write(msgspec.json.encode(bad) + b"\n")
+            self.found.bad_rows += 1
+            if len(self.found.first_bad_rows) < BAD_ROWS_SHOWN:
+                self.found.first_bad_rows.append(bad)
+
+    def judge_references(self) -> None:
+        tally = self.found.references = ReferenceTally()
+
+        def tick() -> None:
+            self.plan.progress("references", tally.checked, tally.checked - len(tally.broken))
+
+        def usable() -> Iterator[Sample]:
+            for item in self.benchmark.references():
+                if isinstance(item, Sample):
+                    yield item
+                else:
+                    task = encodable(item.task_id or f"{item.file}:{item.line}")
+                    tally.checked += 1
+                    tally.broken[task] = records.BrokenProblem(task, "bad_row", encodable(item.message))
+
+        with Journal(self.out / records.REFERENCES, tally.add) as journal:
+            self._judge_new(usable(), journal, tick)
+
+    def judge_samples(self) -> None:
+        verdicts = self.found.samples.all.verdicts
+
+        def tick() -> None:
+            self.plan.progress("samples", verdicts.total() + self.found.bad_rows, verdicts["passed"])
+
+        with (
+            Journal(self.out / records.RESULTS, self.found.samples.add) as journal,
+            (self.out / records.BAD_ROWS).open("wb") as log,
+        ):
+            self._judge_new(self._usable(self.benchmark.samples(), log), journal, tick)
+        if not self.found.bad_rows:
+            (self.out / records.BAD_ROWS).unlink()
+
+    def finish(self) -> records.Summary:
+        files, plan = self.benchmark.files, self.plan
+        if _stamps(files) != self.stamps and folder.fingerprint(files, plan.samples) != self.manifest.inputs:
+            raise InputError("an input file changed during the run; start again with another --out")
+        self.found.unsampled = self.benchmark.unsampled()
+        setup = records.Setup(
+            halubox=__version__,
+            format=self.benchmark.format,
+            inputs=self.manifest.inputs,
+            options={key: value for key, value in plan.settings.items() if value is not None},
+            prelude=plan.settings.get("prelude", False),
+            isolation=sorted(self.found.samples.isolation),
+            toolchains=dict(sorted(self.manifest.toolchains.items())),
+            limits=[msgspec.structs.replace(limits, wall=limits.wall_seconds) for limits in self.limits],
+            compare=sorted(self.rules),
+        )
+        summary = summarise(encodable(Path(plan.samples).name), self.found, setup, plan.ks)
+        folder.write_json(self.out / records.SUMMARY, summary)
+        return summary
+
+
+def evaluate(
+    benchmark: Benchmark,
+    judge: Judge,
+    out: Path,
+    plan: Plan,
+    then: Callable[[], object] = lambda: None,
+) -> records.Summary:
+    """Judge what `out` does not hold yet, and summarise all. `then` runs while `out` is still locked."""
+    folder.refuse_foreign(out)
+    run = _Run(benchmark, judge, out, plan)
+    try:
+        with folder.locked(out):
+            run.claim_folder()
+            if plan.check_references:
+                run.judge_references()
+            run.judge_samples()
+            summary = run.finish()
+            then()
+            return summary
+    except OSError as error:
+        raise SandboxError(
+            f"{error.filename or out}: {error.strerror or error}. "
+            "The results so far are kept: mend that, and the same command resumes"
+        ) from None

@@ -1,0 +1,85 @@
+"""summary.json, from what a run counted."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from halubox.evaluate.records import BAD_ROWS, BadRow, BrokenProblem, References, Row, Setup, Summary
+from halubox.evaluate.tally import RunTally
+
+
+class ReferenceTally:
+    def __init__(self) -> None:
+        self.checked = self.sandbox_errors = 0
+        self.broken: dict[str | int, BrokenProblem] = {}
+
+    def add(self, row: Row) -> None:
+        if row.verdict == "sandbox_error":
+            self.sandbox_errors += 1
+            return
+        self.checked += 1
+        if row.error:
+            message = f"{row.error.name}: {row.error.message}"[:300]
+            self.broken[row.task_id] = BrokenProblem(row.task_id, row.verdict, message)
+
+
+class Findings:
+    """All that a run gathers on its way."""
+
+    def __init__(self) -> None:
+        self.samples = RunTally()
+        self.references: ReferenceTally | None = None
+        self.bad_rows = 0
+        self.first_bad_rows: list[BadRow] = []
+        self.unsampled = 0
+
+
+def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[str]:
+    if not summary.samples:
+        yield "No sample was judged, so there is no score."
+    elif missing := [f"pass@{k}" for k in ks if str(k) not in summary.pass_at_k]:
+        yield f"No {', '.join(missing)}: a task has only {found.samples.all.fewest_samples()} sample(s)."
+    if summary.bad_rows:
+        yield f"{summary.bad_rows} bad row(s) are left out of the scores; {BAD_ROWS} lists them."
+    if summary.sandbox_errors:
+        yield (
+            f"{summary.sandbox_errors} sample(s) got sandbox_error and are left out of the scores; "
+            f"the same command tries them again. The first is {found.samples.first_fault}"
+        )
+    if found.unsampled:
+        yield f"{found.unsampled} problem(s) have no sample, so this scores only a part of the benchmark."
+    if references := summary.references:
+        if references.broken:
+            yield f"{len(references.broken)} of {references.checked} reference solutions fail their tests."
+        if references.sandbox_errors:
+            yield f"{references.sandbox_errors} reference solution(s) got sandbox_error."
+        elif not references.checked:
+            yield "No reference solution was found, so no problem was checked."
+    if summary.setup.prelude:
+        yield "The prelude supplies common imports, so it hides samples that forgot them."
+
+
+def summarise(name: str, found: Findings, setup: Setup, ks: Sequence[int]) -> Summary:
+    tally, references = found.samples, None
+    if checked := found.references:
+        sound = tally.all.pass_rates(ks, without=checked.broken)[0]
+        references = References(checked.checked, list(checked.broken.values()), checked.sandbox_errors, sound)
+    scores, faults = tally.all.scores(ks), tally.all.verdicts["sandbox_error"]
+    summary = Summary(
+        **msgspec.structs.asdict(scores),
+        name=name,
+        complete=scores.samples > 0 and not faults and not found.bad_rows,
+        sandbox_errors=faults,
+        bad_rows=found.bad_rows,
+        first_bad_rows=found.first_bad_rows,
+        unsampled_problems=found.unsampled,
+        rates_by_subset=bool(tally.all.subsets),
+        languages={language: tally.languages[language].scores(ks) for language in sorted(tally.languages)},
+        invented_names=tally.commonest("name"),
+        invented_modules=tally.commonest("module"),
+        references=references,
+        warnings=[],
+        setup=setup,
+    )
+    summary.warnings = list(_warnings(summary, found, ks))
+    return summary

@@ -1,0 +1,137 @@
+"""Rows in, scores out. It keeps one integer for each task, and nothing for a sample."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import get_args
+
+from halubox.evaluate.records import Interval, NameCount, Rate, Rates, Row, Scores, Symptom
+from halubox.evaluate.statistics import estimate, pass_at_k
+from halubox.taxonomy import CATEGORIES
+
+NAMES_SHOWN, NAMES_KEPT = 25, 10_000
+
+# A task's count of each outcome is a field of one integer, so tasks that fared alike are equal.
+_OUTCOMES = ("passed", "unclassified", "timeout", *CATEGORIES)
+_BITS = 32
+_SHIFTS = {outcome: _BITS * index for index, outcome in enumerate(_OUTCOMES)}
+
+
+def _count(task: int, outcomes: Iterable[str] = _OUTCOMES) -> int:
+    return sum(task >> _SHIFTS[outcome] & (1 << _BITS) - 1 for outcome in outcomes)
+
+
+def _outcome(row: Row) -> str:
+    if row.hallucination is None:
+        return "passed" if row.verdict == "passed" else "unclassified"
+    label = row.hallucination.subcategory
+    return "timeout" if row.verdict == "time_limit" and label == "computational_boundary" else label
+
+
+class Tally:
+    """The rows of a run, or of one language."""
+
+    def __init__(self) -> None:
+        self.verdicts: Counter[str] = Counter()
+        self.subsets: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._symptoms: Counter[str] = Counter()
+        self._tasks: Counter[str | int] = Counter()
+
+    def add(self, row: Row) -> None:
+        self.verdicts[row.verdict] += 1
+        if row.verdict == "sandbox_error":
+            return
+        one = 1 << _SHIFTS[_outcome(row)]
+        self._tasks[row.task_id] += one
+        if row.subset:
+            # The tests of one problem are alike, so the problem is the unit of a subset's interval.
+            task = str(row.task_id)
+            self.subsets[row.subset][task.rpartition("/")[0] or task] += one
+        if row.verdict != "passed":
+            self._symptoms[row.symptom or "other"] += 1
+
+    def pass_rates(
+        self, ks: Sequence[int], without: Collection[str | int] = ()
+    ) -> tuple[dict[str, float | None], dict[str, Interval | None]]:
+        alike = Counter(task for name, task in self._tasks.items() if name not in without)
+        tasks = [(_count(task), _count(task, ["passed"]), count) for task, count in alike.items()]
+        samples = sum(size * count for size, _, count in tasks)
+        rates: dict[str, float | None] = {"1": None}
+        intervals: dict[str, Interval | None] = {"1": None}
+        for k in sorted({1, *ks}):
+            # Leaving out the tasks with too few samples would score another benchmark.
+            if tasks and all(size >= k for size, _, _ in tasks):
+                chances = [(pass_at_k(size, passed, k), 1, count) for size, passed, count in tasks]
+                rates[str(k)], intervals[str(k)] = estimate(chances, samples / k)
+        return rates, intervals
+
+    def fewest_samples(self) -> int:
+        return min(map(_count, set(self._tasks.values())), default=0)
+
+    def _rates(self, timeouts: bool) -> Rates:
+        everything = Counter(self._tasks.values())
+
+        def rate(labels: Sequence[str]) -> Rate:
+            parts = [(labels, everything)]
+            if self.subsets:
+                parts = [([name], Counter(self.subsets.get(name, {}).values())) for name in labels]
+            groups = []
+            for names, tasks in parts:
+                hits = [*names, "timeout"] if timeouts and "computational_boundary" in names else names
+                groups += [(_count(task, hits), _count(task), count) for task, count in tasks.items()]
+            if not (samples := sum(size * count for _, size, count in groups)):
+                return Rate(0, 0, None, None)
+            return Rate(sum(hits * count for hits, _, count in groups), samples, *estimate(groups, samples))
+
+        return Rates(
+            categories={
+                category: rate([name for name in CATEGORIES if CATEGORIES[name] == category])
+                for category in dict.fromkeys(CATEGORIES.values())
+            },
+            subcategories={name: rate([name]) for name in CATEGORIES},
+            overall=rate(list(CATEGORIES)),
+        )
+
+    def scores(self, ks: Sequence[int]) -> Scores:
+        total = sum(self._tasks.values())
+        labels: dict[str, int] = {name: _count(total, [name]) for name in CATEGORIES}
+        labels["computational_boundary"] += _count(total, ["timeout"])
+        rates, intervals = self.pass_rates(ks)
+        return Scores(
+            samples=_count(total),
+            passed=self.verdicts["passed"],
+            tasks=len(self._tasks),
+            pass_at_k=rates,
+            pass_at_k_interval=intervals,
+            verdicts=dict(sorted(self.verdicts.items())),
+            hallucinations=labels,
+            unclassified=_count(total, ["unclassified"]),
+            rates=self._rates(timeouts=True),
+            rates_without_timeouts=self._rates(timeouts=False),
+            symptoms={name: self._symptoms[name] for name in (*get_args(Symptom), "other")},
+        )
+
+
+class RunTally:
+    def __init__(self) -> None:
+        self.all = Tally()
+        self.languages: defaultdict[str, Tally] = defaultdict(Tally)
+        self.isolation: set[str] = set()
+        self.first_fault = ""
+        self._invented: Counter[tuple[str, str, str]] = Counter()
+
+    def add(self, row: Row) -> None:
+        self.all.add(row)
+        if row.language:
+            self.languages[row.language].add(row)
+        if row.isolation:
+            self.isolation.add(row.isolation)
+        if row.verdict == "sandbox_error" and row.error and not self.first_fault:
+            self.first_fault = f"{row.task_id}: {row.error.message}"
+        if row.invented:
+            self._invented[row.invented.kind, row.invented.name, row.language or ""] += 1
+            if len(self._invented) > 2 * NAMES_KEPT:
+                self._invented = Counter(dict(self._invented.most_common(NAMES_KEPT)))
+
+    def commonest(self, kind: str) -> list[NameCount]:
+        ranked = sorted((-count, key) for key, count in self._invented.items() if key[0] == kind)
+        return [NameCount(name, language, -count) for count, (_, name, language) in ranked[:NAMES_SHOWN]]
