@@ -1,0 +1,39 @@
+"""`sandbox report`"""
+
+import json
+from pathlib import Path
+
+import click
+import msgspec
+
+from halubox.cli import options, status
+from halubox.errors import InputError
+from halubox.evaluate.records import RESULTS, SUMMARY
+from halubox.report import terminal, write_report
+from halubox.report.runs import read_runs, settings_side_by_side, warnings
+
+
+@click.command("report")
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True)
+@click.option("--out", metavar="FILE", help="Also write the report as one self-contained HTML page.")
+@options.json_option
+def command(folders: tuple[str, ...], out: str | None, as_json: bool) -> int:
+    """Put runs of `sandbox eval` side by side, and warn if their data or settings differ."""
+    runs = read_runs(folders)
+    cautions = warnings(runs, settings_side_by_side(runs))
+    if out is not None:
+        if Path(out).name in (RESULTS, SUMMARY):
+            raise InputError(f"{out}: that is the name of a run's own data; choose another for the page")
+        write_report(folders, out)
+    if as_json:
+        listed = [
+            {"name": run.name, "folder": str(run.folder), "summary": msgspec.to_builtins(run.summary)}
+            for run in runs
+        ]
+        # Unlike msgspec, json can write a folder name that is not UTF-8.
+        click.echo(json.dumps({"schema": 1, "runs": listed, "warnings": cautions}))
+    else:
+        click.echo("\n".join(terminal.lines(runs)))
+        for caution in cautions:
+            click.echo(f"warning: {terminal.one_line(caution)}", err=True)
+    return status.OK

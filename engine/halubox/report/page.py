@@ -1,0 +1,76 @@
+"""Writes the page: one file that loads nothing and runs only its own script."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from halubox.errors import InputError
+from halubox.report import comparison, single
+from halubox.report.failures import data_blocks
+from halubox.report.markup import Markup, join, tag
+from halubox.report.runs import Folder, Run, read_runs
+
+_SINGLE_LINKS = {"language": "Labels", "rates": "Rates", "symptoms": "Symptoms", "names": "Invented names"}
+_SINGLE_LINKS |= {"failures": "Failures", "setup": "Setup"}
+_COMPARISON_LINKS = {"rates": "Rates", "scores": "pass@k", "run": "Labels", "setup": "Setup"}
+_CREDIT = (
+    "Labels follow CodeHalu (Tian et al., arXiv 2405.00253), which covers Python. "
+    "Other languages, and labels for time and output limits, are halubox's extension."
+)
+
+
+def _asset(name: str) -> Markup:
+    return Markup(files("halubox.report").joinpath(name).read_text(encoding="utf-8"))
+
+
+def _policy(style: str, script: str) -> str:
+    def allowed(text: str) -> str:
+        return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+    return (
+        f"default-src 'none'; style-src {allowed(style)}; script-src {allowed(script)}; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+
+
+def _document(runs: Sequence[Run]) -> Iterator[str]:
+    style, script = _asset("page.css"), _asset("page.js")
+    first, alone = runs[0], len(runs) == 1
+    if alone:
+        title, subtitle = first.name, f"{first.summary.name} · {first.summary.setup.format}"
+        links, sections = _SINGLE_LINKS, single.sections(first)
+    else:
+        title, subtitle = f"{len(runs)} runs side by side", " · ".join(run.name for run in runs)
+        links, sections = _COMPARISON_LINKS, comparison.sections(runs)
+    yield '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+    yield f'<meta http-equiv="Content-Security-Policy" content="{_policy(style, script)}">'
+    yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    yield tag("title", f"{title} · halubox report") + tag("style", style) + "</head><body>"
+    navigation = tag("nav", *(tag("a", text, href=f"#{key}") for key, text in links.items()))
+    yield tag("header", tag("h1", title), tag("p", subtitle, class_="quiet"), navigation)
+    yield tag("main", join(sections))
+    yield tag("footer", tag("p", tag("small", _CREDIT)))
+    if alone:
+        yield from data_blocks(first.folder)
+    yield tag("script", script) + "</body></html>"
+
+
+def write_report(folders: Sequence[Folder], out: Folder) -> None:
+    """Write one run with its failures, or several side by side. An old page stays if this fails."""
+    runs, target = read_runs(folders), Path(out)
+    draft = target.parent / f".report-{os.urandom(8).hex()}.tmp"
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"{target}: cannot write the page: this is not a regular file")
+        with draft.open("x", encoding="utf-8") as file:
+            try:
+                file.writelines(part + "\n" for part in _document(runs))
+                file.close()
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{target}: cannot write the page: {error.strerror}") from None

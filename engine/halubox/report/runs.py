@@ -1,0 +1,112 @@
+"""Reads run folders, and finds what makes their figures unfit to compare."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from halubox.errors import InputError
+from halubox.evaluate.records import Summary, read_results, read_summary
+from halubox.limits import Limits
+from halubox.report.wording import counted
+
+Folder = str | os.PathLike[str]
+
+_LIMIT_UNITS = {"time": " s", "wall": " s", "compile_time": " s"} | dict.fromkeys(
+    ("memory", "stack", "output", "disk"), " MiB"
+)
+# These say how a run was carried out or shown, or have a row of their own.
+_UNCOMPARED_OPTIONS = {"k", "workers", "format", "prelude", "isolation", "limits"}
+
+
+class Run(NamedTuple):
+    name: str
+    folder: Path
+    summary: Summary
+
+
+def read_runs(folders: Sequence[Folder]) -> list[Run]:
+    """Each run is named after the shortest end of its path that tells it from the others."""
+    if not folders:
+        raise InputError("a report needs at least one run folder")
+    paths = [Path(os.path.abspath(folder)) for folder in folders]
+    runs = []
+    for folder, path in zip(folders, paths, strict=True):
+        if paths.count(path) > 1:
+            raise InputError(f"{folder}: this run is given twice")
+        depth = 1
+        while sum(other.parts[-depth:] == path.parts[-depth:] for other in paths) > 1:
+            depth += 1
+        runs.append(Run(str(Path(*path.parts[-depth:])), Path(folder), read_summary(folder)))
+    return runs
+
+
+def _limits(limits: Limits) -> str:
+    return ", ".join(
+        f"{name} {format(value, 'g') if isinstance(value, float) else value}{_LIMIT_UNITS.get(name, '')}"
+        for name, value in msgspec.to_builtins(limits).items()
+        if value
+    )
+
+
+def settings(summary: Summary) -> dict[str, str]:
+    """What should be the same in runs that are compared."""
+    setup = summary.setup
+    chosen = {key: value for key, value in setup.options.items() if key not in _UNCOMPARED_OPTIONS and value}
+    problems = sorted(file.sha256[:12] for file in setup.inputs if file.role == "problems")
+    return {
+        "format": setup.format,
+        "problems (SHA-256)": ", ".join(problems) or "in the samples",
+        "languages": ", ".join(sorted(summary.languages)),
+        "import prelude": "yes" if setup.prelude is True else setup.prelude or "none",
+        "limits": "; ".join(sorted(map(_limits, setup.limits))),
+        "comparison": ", ".join(sorted(setup.compare)),
+        "options": json.dumps(chosen, sort_keys=True, ensure_ascii=False) if chosen else "none",
+        "isolation": ", ".join(sorted(setup.isolation)),
+        **{f"{name} toolchain": version for name, version in sorted(setup.toolchains.items())},
+        "halubox": setup.halubox,
+    }
+
+
+def _coverage(run: Run) -> dict[str, str]:
+    """Equal counts do not show that two runs took the same tasks, so their ids get a digest."""
+    samples = Counter(str(row.task_id) for row in read_results(run.folder))
+    digest = hashlib.sha256(json.dumps(sorted(samples)).encode()).hexdigest()[:8]
+    extremes = {min(samples.values(), default=0), max(samples.values(), default=0)}
+    return {
+        "tasks": f"{len(samples):,} (ids {digest})",
+        "samples for each task": " to ".join(map(str, sorted(extremes))),
+    }
+
+
+def settings_side_by_side(runs: Sequence[Run]) -> dict[str, list[str]]:
+    """For each setting, its value in each run."""
+    columns = [_coverage(run) | settings(run.summary) for run in runs]
+    names = dict.fromkeys(name for column in columns for name in column)
+    return {name: [column.get(name, "none") for column in columns] for name in names}
+
+
+def caveats(summary: Summary) -> list[str]:
+    """What a reader must know before trusting this run's figures."""
+    found = [] if summary.complete else ["Incomplete: some of the input was not judged."]
+    if summary.sandbox_errors:
+        found.append(f"{counted(summary.sandbox_errors, 'sandbox error')}, left out of every rate.")
+    if summary.bad_rows:
+        found.append(f"{counted(summary.bad_rows, 'bad row')} in the input, left out of every rate.")
+    if summary.references and summary.references.broken:
+        found.append(f"{counted(len(summary.references.broken), 'problem')} whose own solution fails.")
+    return found + summary.warnings
+
+
+def warnings(runs: Sequence[Run], compared: dict[str, list[str]]) -> list[str]:
+    found = []
+    for setting, values in compared.items():
+        if len(set(values)) > 1:
+            each = " | ".join(f"{run.name}: {value}" for run, value in zip(runs, values, strict=True))
+            found.append(f"The runs differ in {setting}. {each}")
+    return found + [f"{run.name}: {caveat}" for run in runs for caveat in caveats(run.summary)]

@@ -1,0 +1,185 @@
+"""The sections of one run's page."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from halubox.evaluate.records import NameCount, Rate, Scores, Summary, read_results
+from halubox.report.charts import bar, legend, stacked_bar, swatch
+from halubox.report.failures import failure_list
+from halubox.report.markup import Markup, headings, notice, number, row, section, table, tag
+from halubox.report.runs import Run, caveats, settings
+from halubox.report.wording import counted, percent, span, words
+from halubox.taxonomy import CATEGORIES, MEANINGS
+
+_MOST_ROWS = 100
+_MOST_CHARACTERS = 500
+
+
+def _figure(name: str, value: str, *notes: str) -> Markup:
+    lines = (tag("div", tag("small", note)) for note in notes if note)
+    return tag("div", tag("dt", name), tag("dd", tag("strong", value), *lines))
+
+
+def _headline(summary: Summary) -> Markup:
+    figures = []
+    for k, value in summary.pass_at_k.items():
+        interval = span(summary.pass_at_k_interval.get(k))
+        note = "too few samples" if value is None else interval and f"95% interval {interval}"
+        sound = summary.references.pass_at_k_without_broken.get(k) if summary.references else None
+        aside = "" if sound in (None, value) else f"{percent(sound)} without broken problems"
+        figures.append(_figure(f"pass@{k}", percent(value), note, aside))
+    overall, untimed = summary.rates.overall, summary.rates_without_timeouts.overall
+    notes = (
+        f"95% interval {span(overall.interval)}" if overall.interval else "",
+        f"{percent(untimed.rate)} without time-outs",
+    )
+    figures.append(_figure("Hallucination rate", percent(overall.rate), *notes))
+    tally = f"{summary.passed:,} passed, {summary.samples - summary.passed:,} failed"
+    figures.append(_figure("Samples judged", f"{summary.samples:,}", tally, counted(summary.tasks, "task")))
+    return tag("dl", *figures, class_="figures")
+
+
+def by_label(key: str, title: str, groups: Mapping[str, Scores]) -> Markup:
+    """A bar for each language or run: the share of its samples that failed, split by label."""
+    failed = {name: 1 - one.passed / one.samples if one.samples else None for name, one in groups.items()}
+    full = max((share or 0 for share in failed.values()), default=0)
+    rows, counts = [], []
+    labels = [*CATEGORIES, "unclassified"]
+    for name, scores in groups.items():
+        found = scores.hallucinations | {"unclassified": scores.unclassified}
+        shares = {label: found.get(label, 0) / (scores.samples or 1) for label in labels}
+        passing = number(percent(scores.pass_at_k.get("1")), span(scores.pass_at_k_interval.get("1")))
+        failing = number(percent(failed[name]), f"of {scores.samples:,}")
+        rows.append(row(name, stacked_bar(shares, full), failing, passing))
+        counts.append(row(name, *(number(f"{found.get(label, 0):,}") for label in labels)))
+    return section(
+        key,
+        title,
+        "A bar's length is the share of samples that failed, on a common scale.",
+        legend(labels),
+        table(title, headings(key.capitalize(), "Labels", "Failed", "pass@1", numbers_from=2), rows),
+        tag("h3", "Samples with each label"),
+        table(
+            "Label counts", headings(key.capitalize(), *map(words, labels), numbers_from=1), counts, "paper"
+        ),
+    )
+
+
+def _rates(summary: Summary) -> Markup:
+    rates, untimed = summary.rates, summary.rates_without_timeouts
+    full = max((rate.rate or 0 for rate in (rates.subcategories | rates.categories).values()), default=0)
+
+    def cells(rate: Rate, without: Rate, label: str) -> list[Markup]:
+        figures = (percent(rate.rate), span(rate.interval), f"{rate.count:,} / {rate.samples:,}")
+        return [bar(rate.rate or 0, full, label), *map(number, figures), number(percent(without.rate))]
+
+    rows = []
+    for category, rate in rates.categories.items():
+        rows.append(row(category, *cells(rate, untimed.categories[category], category), class_="total"))
+        for label in (label for label, parent in CATEGORIES.items() if parent == category):
+            title = tag("span", swatch(label), words(label), title=MEANINGS[label])
+            rows.append(row(title, *cells(rates.subcategories[label], untimed.subcategories[label], label)))
+    head = headings("Label", "Chart", "Rate", "95% interval", "Samples", "Without time-outs", numbers_from=2)
+    basis = "Each on its own CodeHaluEval subset." if summary.rates_by_subset else "Over all judged samples."
+    lead = f"{basis} Failures with no label, such as syntax slips: {summary.unclassified:,}."
+    return section("rates", "Hallucination rates", lead, table("Rates", head, rows, "labels"))
+
+
+def _tally(key: str, title: str, lead: str, counts: Mapping[str, int]) -> Markup:
+    ranked = sorted(counts.items(), key=lambda item: -item[1])
+    rows = [row(words(name), bar(count, ranked[0][1]), number(f"{count:,}")) for name, count in ranked]
+    head = headings("Type", "Chart", "Samples", numbers_from=2)
+    return section(key, title, lead, table(title, head, rows) if rows else tag("p", "None."))
+
+
+def _invented(key: str, title: str, lead: str, names: Sequence[NameCount]) -> Markup:
+    rows = [
+        row(
+            tag("a", tag("code", one.name), href="#failures", data_search=one.name),
+            tag("td", one.language),
+            number(f"{one.count:,}"),
+        )
+        for one in names[:_MOST_ROWS]
+    ]
+    listing = table(title, headings("Name", "Language", "Samples", numbers_from=2), rows, "text", long=True)
+    return section(key, title, lead, listing if rows else tag("p", "None."))
+
+
+def _apart(key: str, title: str, lead: str, total: int, head: list[str], cells: list[list[object]]) -> str:
+    if not total:
+        return ""
+    rows = [
+        row(str(first)[:_MOST_CHARACTERS], *(tag("td", str(cell)[:_MOST_CHARACTERS]) for cell in rest))
+        for first, *rest in cells[:_MOST_ROWS]
+    ]
+    lead += f" These are the first {len(rows)}." if len(rows) < total else ""
+    return section(key, f"{title} ({total:,})", lead, table(title, headings(*head), rows, "text", long=True))
+
+
+def _not_the_models_fault(run: Run) -> Iterator[str]:
+    summary = run.summary
+    errors = (one for one in read_results(run.folder) if one.verdict == "sandbox_error")
+    yield _apart(
+        "sandbox-errors",
+        "Sandbox errors",
+        "The sandbox could not judge these samples. They count in no rate.",
+        summary.sandbox_errors,
+        ["Task", "Sample", "Cause"],
+        [
+            [one.task_id, one.sample, one.error.message if one.error else ""]
+            for one in islice(errors, min(summary.sandbox_errors, _MOST_ROWS))
+        ],
+    )
+    yield _apart(
+        "bad-rows",
+        "Bad rows",
+        "These rows of the input could not be used. They count in no rate.",
+        summary.bad_rows,
+        ["File", "Line", "Task", "Cause"],
+        [
+            [bad.file, bad.line or "", "" if bad.task_id is None else bad.task_id, bad.message]
+            for bad in summary.first_bad_rows
+        ],
+    )
+    broken = summary.references.broken if summary.references else []
+    yield _apart(
+        "broken-problems",
+        "Broken problems",
+        "The benchmark's own solution fails these, so a failure here may not be the model's.",
+        len(broken),
+        ["Task", "Verdict", "Cause"],
+        [[problem.task_id, words(problem.verdict), problem.message] for problem in broken],
+    )
+
+
+def _setup(summary: Summary) -> Markup:
+    facts = [("input", f"{file.path} (SHA-256 {file.sha256[:12]})") for file in summary.setup.inputs]
+    facts += settings(summary).items()
+    if summary.references:
+        facts.append(("reference solutions run", f"{summary.references.checked:,}"))
+    rows = (row(name, tag("td", value)) for name, value in facts)
+    return section("setup", "What made the figures", "", table("Setup", [], rows, "text"))
+
+
+def sections(run: Run) -> Iterator[str]:
+    summary = run.summary
+    yield _headline(summary)
+    yield notice(caveats(summary))
+    yield by_label("language", "Labels by language", summary.languages)
+    yield _rates(summary)
+    verdicts = {
+        name: n for name, n in summary.verdicts.items() if n and name not in ("passed", "sandbox_error")
+    }
+    yield tag(
+        "div",
+        _tally(
+            "symptoms", "Symptom types", "By the evidence, after the survey of Lee et al.", summary.symptoms
+        ),
+        _tally("verdicts", "Verdicts", "How the failing samples ended.", verdicts),
+        _invented("names", "Invented names", "Used, but never defined.", summary.invented_names),
+        _invented("modules", "Invented modules", "Absent or not installed here.", summary.invented_modules),
+        class_="pair",
+    )
+    yield failure_list(summary.samples - summary.passed)
+    yield from _not_the_models_fault(run)
+    yield _setup(summary)

@@ -1,0 +1,96 @@
+import json
+import os
+
+import pytest
+
+from command_line import sandbox
+from halubox.errors import InputError
+from halubox.evaluate.records import InputFile
+from halubox.limits import Limits
+from halubox.report import write_report
+from halubox.report.runs import read_runs, settings_side_by_side, warnings
+
+
+def inputs(samples, problems):
+    return [
+        InputFile(path=f"{samples}.jsonl", sha256=samples, role="samples"),
+        InputFile(path=f"{samples}/problems.jsonl", sha256=problems, role="problems"),
+    ]
+
+
+def warnings_for(*folders):
+    runs = read_runs(folders)
+    return warnings(runs, settings_side_by_side(runs))
+
+
+def test_a_row_for_each_model(make_run, sample, tmp_path):
+    one = make_run("one/out", [sample("a"), sample("b", "runtime_error", "structure_access")])
+    two = make_run("two/out", [sample("b", "time_limit", "computational_boundary"), sample("a")])
+    done = sandbox("report", one, two, "--out", tmp_path / "both.html")
+    assert (done.returncode, done.stderr) == (0, "")
+    lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert "run DC SA all ID ES all PC CB all LD LB all all" in lines
+    assert "one/out 0.00 50.00 50.00" + " 0.00" * 9 + " 50.00" in lines
+    assert [line for line in lines if line.startswith("two/out")] == [
+        "two/out 2 2 50.00 (12.3–87.6)",
+        "two/out" + " 0.00" * 7 + " 50.00 50.00 0.00 0.00 0.00 50.00",
+        "two/out" + " 0.00" * 13,
+    ]
+    assert "2 runs side by side" in (tmp_path / "both.html").read_text()
+
+
+def test_odd_folder_names_and_warnings_in_both_outputs(make_run, sample):
+    odd = make_run(os.fsdecode(b"\x1b[2J\n\xff"), [sample("a")], complete=False)
+    assert json.loads(sandbox("report", odd, "--json").stdout)["runs"][0]["name"] == odd.name
+    done = sandbox("report", odd)
+    assert "\\u001b[2J\\n\\udcff " in done.stdout
+    assert done.stderr.startswith("warning: \\u001b[2J\\n\\udcff: Incomplete")
+
+
+@pytest.mark.parametrize(
+    ("setup", "task", "cause"),
+    [
+        ({"limits": [Limits(time=5)]}, "a", "limits"),
+        ({"prelude": True}, "a", "import prelude"),
+        ({"toolchains": {"python": "CPython 3.13"}}, "a", "python toolchain"),
+        ({"options": {"diagnose": True}}, "a", "options"),
+        ({"inputs": inputs("s2", "p2")}, "a", "problems"),
+        ({}, "another", "tasks"),
+    ],
+)
+def test_a_difference_is_named(make_run, sample, setup, task, cause):
+    usual = {"inputs": inputs("s1", "p1")}
+    [warning] = warnings_for(
+        make_run("x", [sample("a")], usual), make_run("y", [sample(task)], usual | setup)
+    )
+    assert warning.startswith(f"The runs differ in {cause}")
+
+
+def test_other_samples_are_no_cause_for_a_warning(make_run, sample):
+    one = make_run("x", [sample("a")], {"inputs": inputs("s1", "p"), "options": {"k": [1]}})
+    two = make_run("y", [sample("a")], {"inputs": inputs("s2", "p"), "options": {"k": [1, 10]}})
+    assert warnings_for(one, two) == []
+
+
+def test_bad_arguments_name_the_cause(make_run, sample, tmp_path):
+    run = make_run("run", [sample("a")])
+    for arguments, cause in [
+        ([tmp_path], "summary.json"),
+        ([run, run], "given twice"),
+        ([run, "--out", tmp_path], "not a regular file"),
+        ([run, "--out", tmp_path / "absent" / "r.html"], "No such file"),
+        ([run, "--out", run / "results.jsonl"], "run's own data"),
+    ]:
+        done = sandbox("report", *arguments)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert cause in done.stderr
+
+
+def test_a_failed_write_keeps_the_old_page(make_run, sample):
+    run = make_run("run", [sample("a")])
+    (run / "report.html").write_text("old")
+    (run / "results.jsonl").write_text("{}\n")
+    with pytest.raises(InputError, match="line 1"):
+        write_report([run], run / "report.html")
+    assert (run / "report.html").read_text() == "old"
+    assert len(list(run.iterdir())) == 3
