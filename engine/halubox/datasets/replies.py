@@ -1,7 +1,7 @@
 """Finds the model's text in a sample row."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from halubox.datasets.model import Row
 from halubox.errors import InputError
@@ -28,7 +28,7 @@ def reply_key(row: Row, reserved: Collection[str] = ()) -> str | None:
     return next((key for key in keys if row[key] is not None), keys[0] if keys else None)
 
 
-def replies(value: object) -> list[object]:
+def replies(value: object) -> Sequence[object]:
     """One item for each sample. A conversation is one sample: its last message by the model."""
     if not isinstance(value, list):
         return [value]

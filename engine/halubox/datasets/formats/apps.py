@@ -1,6 +1,7 @@
 """APPS and TACO: tests as one JSON document, for stdin or for a function."""
 
 import re
+from typing import ClassVar
 
 from msgspec import structs
 
@@ -9,7 +10,7 @@ from halubox.datasets.adapter import Code, Dataset, Problem, refuse_interactive
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, as_list, as_object, nested
 from halubox.errors import InputError
-from halubox.inputs.apps import apps_tests
+from halubox.inputs.apps import apps_rule, apps_tests
 from halubox.inputs.settings import parse_limits
 from halubox.limits import Limits
 
@@ -19,12 +20,10 @@ _SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1.0}
 _MEBIBYTES = {"b": 2.0**-20, "k": 2.0**-10, "m": 1.0, "g": 1024.0}
 
 
-def apps_problem(document: Row, limits: Limits = LIMITS) -> Problem:
-    tests = apps_tests(document)
+def apps_problem(document: Row) -> Problem:
+    tests, compare = apps_tests(document), Compare(apps_rule(document))
     entry_point = next((test.call for test in tests), None)
-    job = Job(
-        language="python", source="", tests=tests, limits=limits, compare=Compare("apps"), fail_fast=True
-    )
+    job = Job(language="python", source="", tests=tests, limits=LIMITS, compare=compare, fail_fast=True)
     as_module = any(test.call or test.code for test in tests)
     return Problem(job=job, any_language=True, entry_point=entry_point, as_module=as_module)
 
@@ -40,7 +39,7 @@ def _stated(value: object, units: dict[str, float]) -> float | None:
 class Apps(Dataset):
     name = "apps"
     solution_keys = ("solutions",)
-    reserved_keys = ("source", "outputs")
+    reserved_keys: ClassVar[tuple[str, ...]] = ("source", "outputs")
 
     @classmethod
     def recognises(cls, row: Row) -> bool:
