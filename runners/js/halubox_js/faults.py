@@ -23,7 +23,7 @@ _Position = Annotated[int, msgspec.Meta(ge=1, le=1 << 31)]
 
 
 class _Event(msgspec.Struct, frozen=True):
-    kind: Literal["error", "value", "mismatch", "unfinished"]
+    kind: Literal["error", "value", "mismatch", "unfinished", "arity"]
     name: str = "Error"
     family: str = ""
     code: str = ""
@@ -61,6 +61,9 @@ def _find_fault(attempt: Attempt, program: Program) -> Fault | None:
         return None
     if event.kind == "mismatch":
         return Fault(event.name, event.message, event.line, mismatch=True)
+    if event.kind == "arity":
+        ended_well = outcome.exit_code == 0
+        return Fault("TypeError", event.message, subcategory="data_compliance") if ended_well else None
     if event.kind == "unfinished":
         return Fault("UnsettledPromise", "the test code waits for a promise that never settles", event.line)
     heading = _heading_line(stderr) if outcome.exit_code else None
@@ -68,7 +71,8 @@ def _find_fault(attempt: Attempt, program: Program) -> Fault | None:
         line = heading or places.thrower(program, event.message)
         return Fault("ThrownValue", event.message, line, mismatch=program.in_test(line))
     if event.family == "SyntaxError" and event.line is None and event.in_node and heading:
-        if program.in_test(heading) and _blames_separator(event, stderr):
+        past_the_end = attempt.program.call and heading > program.source_lines
+        if past_the_end or (program.in_test(heading) and _blames_separator(event, stderr)):
             return Fault(event.name, "Unexpected end of input", program.source_lines, basis="compiler")
         line = min(heading, program.text.count("\n") + 1)
         subcategory = table.classify(event.family, event.code, event.message)

@@ -27,6 +27,7 @@ class JavaScriptRunner(Runner):
         "const [a, b] = require('fs').readFileSync(0, 'utf8').split(' ').map(Number);\nconsole.log(a + b);\n"
     )
     code_tests = True
+    call_tests = True
 
     def paths(self) -> Sequence[str]:
         # A build that is not static keeps its shared libraries and ICU's data beside bin/.
@@ -46,7 +47,8 @@ class JavaScriptRunner(Runner):
         if any(self._has_package(name) for name in traits.imported_packages(text)) or "import()" in found:
             found.append("imports")
         caches = [await self._code_cache(name, tools) for name in traits.required_packages(text)]
-        return Build(files, {"traits": ",".join(found), "caches": "\0".join(filter(None, caches))})
+        notes = {"traits": ",".join(found), "caches": "\0".join(filter(None, caches))}
+        return Build(files, {**notes, "call": program.call or ""})
 
     def command(self, build: Build, limits: Limits) -> Command:
         stack = int(min(limits.stack, 2000) * 1024)  # V8 counts its bytes in an int
@@ -61,7 +63,7 @@ class JavaScriptRunner(Runner):
             "--v8-pool-size=1",  # Every thread's CPU time counts, so parallel collection only costs.
         )
         caches = filter(None, build.notes["caches"].split("\0"))
-        return self._node(sizes, "start.cjs", JOB, build.notes["traits"], *caches)
+        return self._node(sizes, "start.cjs", JOB, build.notes["traits"], build.notes["call"], *caches, "--")
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
         from halubox_js.faults import find_fault

@@ -2,22 +2,14 @@
 // Test code may go on in timers, promises and exit listeners, so that is decided last of all.
 'use strict';
 
-const { closeSync, readFileSync, readSync } = require('fs');
+const { readFileSync } = require('fs');
 const { format } = require('util');
+const readBrief = require('./brief.cjs');
 
-const BRIEF = 4;
 const MAX_TEXT = 2000;
 const LINE_END = /[\n\r\u2028\u2029]/;
 const { apply, defineProperty } = Reflect;
 const { captureStackTrace } = Error;
-
-function readBrief() {
-  const buffer = Buffer.alloc(256);
-  const [token, sourceLines] = buffer.latin1Slice(0, readSync(BRIEF, buffer)).split(' ');
-  buffer.fill(0);
-  closeSync(BRIEF);
-  return [token, Number(sourceLines)];
-}
 
 // The frames under the innermost call of `callee`.
 function callers(callee, limit = 30) {

@@ -1,5 +1,5 @@
 // Runs a program as `node main.js` would.
-// Usage: start.cjs JOB_FOLDER TRAITS [CODE_CACHE_FOLDER...]
+// Usage: start.cjs JOB_FOLDER TRAITS CALL [CODE_CACHE_FOLDER...] -- [ARGUMENT...]
 // Every test pays for this file, so whatever is needed only sometimes is loaded only then.
 'use strict';
 
@@ -7,7 +7,7 @@ const Module = module.constructor; // `require('module')` would load the ES modu
 const { writeSync } = require('fs');
 
 const REPORT = 3;
-const [folder, traitList, ...codeCaches] = process.argv.splice(2);
+const [folder, traitList, call, ...codeCaches] = process.argv.splice(2, process.argv.indexOf('--') - 1).slice(0, -1);
 const traits = traitList.split(',');
 
 // V8 has sized its stack and heap by now. While these flags differ from their defaults it rejects
@@ -98,6 +98,9 @@ if (codeCaches.length) require('./code-cache.cjs').use(codeCaches);
 if (traits.includes('test')) require('./proof.cjs')({ file, traits, report, reportError });
 else process.on('uncaughtExceptionMonitor', reportError);
 
+const send = (data) => writeAll(REPORT, data);
+const run = call ? require('./call.cjs')({ file, name: call, report, send }) : Module.runMain;
+
 for (const name of Object.keys(require.cache)) delete require.cache[name];
 // From a tick, so that no frame of this file lies under the program's.
-process.nextTick(Module.runMain, file);
+process.nextTick(run, file);

@@ -1,0 +1,58 @@
+"""Call tests in JavaScript."""
+
+import json
+import math
+
+import pytest
+
+
+def call(box, source, *args, **expected):
+    return box.run(source, "js", [{"call": "f", "args": list(args), **expected}])
+
+
+def test_values_survive_the_round_trip(box):
+    value = [None, True, -(7**90), 2**53 + 1, 0.1, -math.inf, math.nan, '😀"NaN\\', {"__proto__": []}]
+    value += [list(range(50_000)), "x" * 9_000_000]
+    returned = call(box, "const f = (x) => x", value).tests[0].returned
+    assert json.dumps(json.loads(returned)) == json.dumps(value)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "function f(x) { console.log(7); return x + 1 }\nif (require.main === module) throw 1",
+        "let f = async (x) => { await new Promise((go) => setTimeout(go, 1)); return 2n }",
+        "module.exports = { f: (x) => 2 }",
+        "export default function (x) { return 2 }",
+        "export class Solution { f = (x) => 2 }",
+        "class Solution { static f(x) { return 2 } }",
+        "var f = (x, optional) => 2; process.stdin.on('end', () => process.exit(1))",
+    ],
+)
+def test_the_function_is_found_and_nothing_disturbs_it(box, source):
+    assert call(box, source, 1, returns=2).verdict == "passed"
+
+
+def test_maps_typed_arrays_and_hooks(box):
+    source = "Array.prototype.toJSON = () => 0; f = () => [new Map([[1, Int8Array.of(2)]]), , 2 ** 60]"
+    assert call(box, source).tests[0].returned == json.dumps([{"1": [2]}, None, 2**60])
+
+
+@pytest.mark.parametrize(
+    ("source", "verdict", "label", "line"),
+    [
+        ("function g(x) {}", "runtime_error", "identity", None),
+        ("const f = (x, y) => x + y", "wrong_answer", "data_compliance", None),
+        ("async function f(x) {\n return null.x }", "runtime_error", "data_compliance", 2),
+        ("export function f(x) {\n return y }", "runtime_error", "identity", 2),
+        ("const f = (x) => new Set()", "wrong_answer", "logic_deviation", None),
+        ("const f = (x) => { const a = []; a.push(a); return a }", "wrong_answer", "logic_deviation", None),
+        ("const f = (x) => process.exit(0)", "runtime_error", None, None),
+        ("const f = (x) =>", "compile_error", None, 1),
+        ("export const f = (x) => 1 1;\n", "compile_error", None, 1),
+    ],
+)
+def test_failures(box, source, verdict, label, line):
+    result = call(box, source, 1, returns=None)
+    assert (result.verdict, result.error.line) == (verdict, line)
+    assert (result.hallucination and result.hallucination.subcategory) == label
