@@ -2,10 +2,10 @@ import json
 import random
 
 import pytest
-from shared_data import shared
 
 from halubox import InputError
 from halubox.extraction import complete, extract_code
+from shared_data import shared
 
 LANGUAGES = ["python", "cpp", "java", "js", "perl"]
 ADD = "def add(a, b):\n    return a + b"

@@ -1,9 +1,9 @@
 import re
 
 import pytest
-from shared_data import shared_rows
 
 from halubox.extraction import complete
+from shared_data import shared_rows
 
 PYTHON = 'import math\n\ndef one():\n    return 1\n\n\ndef inc(x):\n    """Add one."""\n'
 CPP = "#include <cassert>\nint one() { return 1; }\n// Add one.\nint inc(int x) {\n"
@@ -32,6 +32,7 @@ REPLIES = {
         "def step(y):\n    return y + 1\nreturn step(x)",
         "from __future__ import annotations\ndef inc(x: Nope):\n    return math.floor(x) + one()",
         "def inc(x):\n    return x + STEP[0]\nSTEP = []\nSTEP.append(1)\nr = inc(1)\nassert r == 7\ninput()",
+        "def inc(x):\n    result = x + 1\n    return result\nresult = inc(None)",
         "import functools\n@functools.cache\ndef inc(x):\n    return x + 1\n"
         "def main():\n    inc()\nif __name__ == '__main__':\n    main()\nelse:\n    main()",
     ],
@@ -46,14 +47,16 @@ REPLIES = {
         "        return x + one();",
         "        return x + one();\n    }",
         "import java.math.*;\npublic static int inc(int x) { return x + BigInteger.ONE.intValue(); }",
-        "package a;\npublic class Solution {\n  static int inc(int x) { return Solution.step + new Box().v + x; }\n"
-        "  public static void main(String[] a) { inc(1); }\n  static int step = one();\n}\nclass Box { int v; }\n"
-        "class Main { public static void main(String[] a) {} }",
+        "package a;\npublic class Solution {\n"
+        "  static int inc(int x) { return Solution.step + new Box().v + x; }\n"
+        "  public static void main(String[] a) { inc(1); }\n  static int step = one();\n}\n"
+        "class Box { int v; }\nclass Main { public static void main(String[] a) {} }",
     ],
     "js": [
         "  return x + one();",
         "  return x + one();\n}\nconsole.log(inc(nope));",
-        "const assert = require('assert')\nconst one = () => 1\nconst inc = x => {\n  return /[}']/.test('}') + x\n}\n"
+        "const assert = require('assert')\nconst one = () => 1\n"
+        "const inc = x => {\n  return /[}']/.test('}') + x\n}\n"
         "assert.equal(inc(1), 7)",
         "const assert = require('assert');\nfunction inc(x) { assert(x); return x + one(); }",
     ],

@@ -9,6 +9,8 @@ from halubox.extraction.masking import ends_in_literal, mask
 from halubox.extraction.outline import Item, joined, members, open_braces, outline, stray_brace
 
 _INDENT = re.compile(r"^[ \t]*+(?=\S)", re.MULTILINE)
+# Perl would not read the tests after this line.
+_PERL_END = re.compile(r"^__END__$", re.MULTILINE)
 
 
 def complete(
@@ -94,6 +96,8 @@ def _with_python_body(prompt: str, body: str, masked: str) -> str:
 
 def _source(given: list[Item], code: str, language: str, name: str, *, leave_open: bool) -> str:
     code = dedent(code) if code[:2].isspace() or code[:1] == "\t" else code.removeprefix(" ")
+    if language == "perl":
+        code = _PERL_END.split(code, maxsplit=1)[0]
     items = without_demos(outline(code, language), name)
     if language == "js" and any(map(is_require, items)):
         # The tests may declare the same constant for the same module.

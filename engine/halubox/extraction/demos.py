@@ -1,5 +1,7 @@
 """Removes the examples and tests that a model puts around its function. The benchmark brings its own."""
 
+import re
+
 from halubox.extraction.outline import Item
 
 _SHOWS_OR_ASKS = frozenset(
@@ -18,6 +20,9 @@ def without_demos(items: list[Item], entry_point: str) -> list[Item]:
         words = item.words()
         if item.kind == "import":
             is_demo = "Test" in words
+        elif is_defined and item.kind == "variable" and item.name != entry_point and callers & _called(item):
+            # Even if the function seems to use it: that is a local of the same name.
+            is_demo = True
         elif item.name in used:
             is_demo = False
         elif item.is_definition:
@@ -36,6 +41,10 @@ def without_demos(items: list[Item], entry_point: str) -> list[Item]:
 
 def is_require(item: Item) -> bool:
     return item.kind == "variable" and "require(" in item.masked
+
+
+def _called(item: Item) -> set[str]:
+    return set(re.findall(r"\b(\w++)\(", item.masked))
 
 
 def _used_by(entry_point: str, items: list[Item]) -> set[str]:
