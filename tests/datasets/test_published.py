@@ -1,6 +1,7 @@
 from itertools import islice
 
 import pytest
+
 from shared_data import shared
 
 
