@@ -31,7 +31,10 @@ def explain(attempt: Attempt) -> Fault | None:
     program, outcome = attempt.program, attempt.outcome
     events = _first_events(attempt)
     if "compile" in events and outcome.exit_code != 0:
-        return _compile_error(events["compile"], attempt)
+        fault = _compile_error(events["compile"], attempt)
+        if program.call and fault.line:  # The parser may stumble only at the appended call.
+            return msgspec.structs.replace(fault, line=min(fault.line, program.source_lines))
+        return fault
     if "die" in events:
         return _death(events["die"], program)
     # Perl writes this straight to stderr and leaves with status 1, past every handler.
@@ -47,9 +50,12 @@ def explain(attempt: Attempt) -> Fault | None:
     if program.test_code is not None and (obstacle := obstacle_to_proof(program)):
         return Fault("Test code disabled", obstacle)
     if "exit" in events and outcome.exit_code != 0:
+        if events["exit"].type == "checker":
+            return None  # Its status is its answer.
         line = events["exit"].line or None
         return Fault("exit", f"exited with status {outcome.exit_code}", line, mismatch=program.in_test(line))
-    if "exit" in events and program.test_code is not None and not program.in_test(events["exit"].line):
+    is_tested = program.test_code is not None or program.call is not None
+    if "exit" in events and is_tested and not program.in_test(events["exit"].line):
         return Fault("early_exit", "exited before the test had run to its end", events["exit"].line or None)
     if outcome.exit_code != 0 and re.search(r"\bEND\s*\{[^}]*\$\?\s*=[^=]", program.test_code or ""):
         return Fault("exit", f"the test code set the status to {outcome.exit_code}", mismatch=True)
@@ -77,6 +83,7 @@ def _split(event: Event) -> tuple[str, int | None]:
     )
     found = place.search(event.message)
     text = place.sub("", event.message).strip().partition("\n")[0]
+    text = re.sub(r' at \(call\) line \d+.*|, near ";?Halubox::.*', "", text)
     return re.sub(r" \(@INC (?:contains|entries checked): .*", "", text), int(found[1]) if found else None
 
 

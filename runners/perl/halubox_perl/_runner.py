@@ -21,6 +21,8 @@ class PerlRunner(Runner):
     install_hint = "install it with `apt-get install perl`"
     self_test = 'my ($x, $y) = split " ", <STDIN>;\nprint $x + $y, "\\n";\n'
     code_tests = True
+    call_tests = True
+    untyped_scalars = True
     version_flags = ("-e", 'print "perl $^V\\n"')
 
     def __init__(self, toolchain: Toolchain) -> None:
@@ -44,7 +46,8 @@ class PerlRunner(Runner):
         notes = {"options": ",".join(options)}
         # Other flags, such as -T, -C and -n, would act on the launcher too.
         if can_start_warm(script) and all(f == "-w" or f.startswith(("-M", "-m", "-I")) for f in self._flags):
-            notes["preloads"] = "" if self._flags else ",".join(preloads(script))
+            modules = () if self._flags else preloads(script)
+            notes["preloads"] = ",".join((*modules, "+calls") if program.call else modules)
         return Build({_SCRIPT: script.encode()}, notes)
 
     def command(self, build: Build, limits: Limits) -> Command:

@@ -30,6 +30,13 @@ _COULD_NOTICE_PRELOAD = re.compile(r"::|\b(?:BEGIN|package|INC|lib)\b|__END__|__
 def prepare(program: Program) -> tuple[str, list[str]]:
     """The script, and the shim's options as keys and values in turn."""
     options = ["hooks", "1"] if "__DIE__" in program.text or "diagnostics" in program.text else []
+    if program.call:
+        from halubox_perl._calls import call_options, without_demo
+
+        source = without_demo(program.source)
+        cut = _end_of_code(source)
+        script = f"{source[:cut]}\n;Halubox::Shim::answer();\n{source[cut:]}"
+        return script, [*options, *call_options(source[:cut], program.call)]
     if program.test_code is None:
         return program.source, options
 

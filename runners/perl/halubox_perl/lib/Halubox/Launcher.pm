@@ -34,11 +34,12 @@ sub import {
     my $slot   = descriptor_of($script);
     put_file('/dev/null', $slot) or die "cannot let go of the script: $!\n";
     Halubox::Shim::install($script);
-    preload($_) for @preloads;
+    $_ eq '+calls' ? Halubox::Shim::load_call_support() : preload($_) for @preloads;
 
     my $request = serve();
     become_confined($request, $script, $slot);
-    $^T = time;
+    $^T   = time;
+    @ARGV = @{ $request->{arguments} };
     Halubox::Shim::start(@{ $request->{options} });
 }
 
@@ -94,17 +95,20 @@ sub serve {
 
 sub parse {
     my ($text, @descriptors) = @_;
-    my (@calls, @options);
+    my (@calls, @options, @arguments, $past_script);
     for my $line (split /\n/, $text) {
         my ($kind, @words) = split ' ', $line;
         if ($kind eq 'call') {
             push @calls, [ map { /\Ax(.*)/ ? pack('H*', $1) : /\Af(.*)/ ? $descriptors[$1] : 0 + $_ } @words ];
         }
-        elsif ($kind eq 'arg' && pack('H*', $words[0] // '') =~ /\A-MHalubox::Shim=(.*)/) {
-            @options = split /,/, $1;
+        elsif ($kind eq 'arg') {
+            my $word = pack 'H*', $words[0] // '';
+            if    ($past_script)                       { push @arguments, $word }
+            elsif ($word eq $0)                        { $past_script = 1 }
+            elsif ($word =~ /\A-MHalubox::Shim=(.*)/) { @options = split /,/, $1 }
         }
     }
-    return { calls => \@calls, options => \@options, descriptors => \@descriptors };
+    return { calls => \@calls, options => \@options, arguments => \@arguments, descriptors => \@descriptors };
 }
 
 sub become_confined {

@@ -11,7 +11,7 @@ my $folder = __FILE__ =~ s{/Halubox/Shim\.pm\z}{}r;
 my ($script, $brief, $pid, $token, $source_lines, %option, $finished, $failed);
 
 # Options: `end`, the line that calls reached_end; `exits`, true if the test code may exit with 0;
-# `hooks`, true if the program may set a __DIE__ handler of its own.
+# `hooks`, true if the program may set a __DIE__ handler of its own; `call`, a function to call.
 sub import {
     my (undef, @options) = @_;
     install($0);
@@ -27,9 +27,18 @@ sub install {
     *CORE::GLOBAL::exit = \&on_exit;
 }
 
+sub load_call_support {
+    return if defined &Halubox::Call::make;
+    for my $file ("$folder/Halubox/Values.pm", "$folder/Halubox/Call.pm") {
+        require $file;
+        delete $INC{$file};
+    }
+}
+
 sub start {
     %option = @_;
     $pid    = $$;
+    $option{checker} = @ARGV;    # no other program is given arguments
     my $line;
     ($token, $source_lines) = split ' ', $line if sysread $brief, $line, 256;
     close $brief;
@@ -39,6 +48,10 @@ sub start {
         delete $INC{"$folder/Halubox/Signals.pm"};
         Halubox::Signals::keep(\&on_die);
     }
+    if ($option{call}) {
+        load_call_support();
+        Halubox::Call::prepare();
+    }
     $! = 0;
 }
 
@@ -46,7 +59,8 @@ sub tell_engine {
     local ($!, $SIG{PIPE});
     open my $report, '>&', 3 or return;
     binmode $report;
-    syswrite $report, "\n$_[0]\n";
+    my ($line, $done) = ("\n$_[0]\n", 0);
+    $done += syswrite($report, $line, length $line, $done) || return while $done < length $line;
 }
 
 sub quote {
@@ -115,7 +129,7 @@ sub on_exit : prototype(;$) {
         my $success = do { local $SIG{__WARN__} = sub { }; $status % 256 == 0 };
         if    (!$success)                  { $failed   = 1 }
         elsif ($by_test && $option{exits}) { $finished = 1 }
-        report('exit', $lines[0] // 0);
+        report('exit', $lines[0] // 0, $option{checker} ? (class => 'checker') : ());
     }
     CORE::exit($status);
 }
@@ -124,6 +138,13 @@ sub reached_end {
     my (undef, $file, $line) = caller;
     $finished = 1 if $file eq $script && $line == $option{end} && !caller 1;
     return;
+}
+
+# The runner appends a call of this to the solution of a call test.
+sub answer {
+    my $value = Halubox::Call::make(%option);
+    tell_engine("$token $value") if $$ == $pid;
+    CORE::exit(0);
 }
 
 # Asks the test frameworks themselves: Test.pm leaves the status at 0, and an END block can reset it.
