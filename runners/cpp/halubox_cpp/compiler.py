@@ -3,16 +3,18 @@
 import os
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from halubox.errors import SandboxError
 from halubox.runner import Build, Command, Fault, Outcome, Program, Toolchain, Tools
-from halubox_cpp import headers
+from halubox_cpp import calls, headers
 from halubox_cpp.harness import translation_unit
 from halubox_cpp.runner import BINARY, SOURCE
 
 _DEFAULT_FLAGS = ("-O2", "-std=gnu++20")
 _SHIM_FOLDER = os.path.join(os.path.dirname(__file__), "shim")
 _SHIM_FLAGS = ("-std=gnu++98", "-O0", "-g0", "-w", "-fexceptions", "-frtti", "-fno-lto", "-fno-sanitize=all")
+_CALL_SHIM_FLAGS = ("-DHALUBOX_CALL", "-O1", "-fno-fast-math")
 _WRAPPED = (
     *("main", "exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail", "__cxa_throw"),
     *("_ZSt21__glibcxx_assert_failPKciS0_S0_", "tmpfile", "tmpfile64"),
@@ -71,10 +73,27 @@ class Compiler:
         return next((path for path in places if os.access(path, os.X_OK)), None)
 
     async def build(self, program: Program, tools: Tools) -> Build:
+        calling = program.call is not None
+        build = await self._build(program, tools, calling)
+        if not calling or not calls.shows_harness(build.output):
+            return build
+        fault = build.fault
+        if fault is not None:
+            # An open brace or the like spills into the harness, so the solution alone decides first.
+            alone = await self._build(Program(program.source), tools, calling)
+            if alone.fault is not None:
+                return alone
+            if fault.line is None and fault.subcategory == "identity":
+                fault = replace(calls.missing(program), basis="compiler")
+            elif fault.line is None or calls.shows_harness(fault.message):
+                raise SandboxError(f"cpp cannot build a call of {program.call}: {fault.message[:300]}")
+        return replace(build, output=calls.without_harness(build.output), fault=fault)
+
+    async def _build(self, program: Program, tools: Tools, calling: bool) -> Build:
         abilities = await self._probe(tools)
         flags = self._compile_flags(abilities)
         flags += await self._header_flags(program, tools, abilities, "plain", flags)
-        shim = await self._shim("shim", tools)
+        shim = await self._shim("shim", tools, calling=calling)
         # A static library adds 50 ms to the link and halves each start. A code test starts only once.
         static = abilities.static_runtime if program.test_code is None else ()
         shortcuts = abilities.linker + static
@@ -112,13 +131,14 @@ class Compiler:
         abilities = await self._probe(tools)
         flags = self._compile_flags(abilities) + _SANITIZER_FLAGS
         flags += await self._header_flags(program, tools, abilities, "sanitized", flags)
-        shim = await self._shim("sanitized", tools)
+        shim = await self._shim("sanitized", tools, calling=program.call is not None)
         outcome = await self._compile(program, tools, shim, flags + abilities.linker)
         return Build({BINARY: outcome.files[BINARY]}) if _succeeded(outcome) else None
 
     async def warm(self, tools: Tools) -> None:
         abilities = await self._probe(tools)
         await self._shim("shim", tools)
+        await self._shim("shim", tools, calling=True)
         if self._can_precompile(abilities):
             for names in headers.WARMED:
                 await self._precompile(tools, "plain", names, self._compile_flags(abilities))
@@ -134,21 +154,28 @@ class Compiler:
         if program.test_code is not None:
             unit = "unit.cpp"
             files[unit] = translation_unit(program).encode()
+        elif program.call is not None:
+            unit = "unit.cpp"
+            files[unit] = calls.translation_unit(program.source, program.call).encode()
         # The shim comes first so that it starts first, and flags late since -l looks only backwards.
         argv = (self._executable, shim, unit, *flags, *self._libraries, _WRAP, "-o", BINARY)
-        return await tools.run(Command(argv), files=files, collect=[BINARY])
+        outcome = await tools.run(Command(argv), files=files, collect=[BINARY])
+        if not _succeeded(outcome) and calls.is_generic(program):
+            outcome = await tools.run(Command((*argv, calls.INTEGERS_ONLY)), files=files, collect=[BINARY])
+        return outcome
 
-    async def _shim(self, name: str, tools: Tools) -> str:
+    async def _shim(self, name: str, tools: Tools, *, calling: bool = False) -> str:
         async def make() -> dict[str, bytes]:
             source = os.path.join(_SHIM_FOLDER, f"{name}.cpp")
             # A forced include may need a newer standard than the shim's, and has no business there.
             flags = _without_forced_includes(self._flags)
-            argv = (self._executable, "-pipe", "-c", source, *flags, *_SHIM_FLAGS, "-o", BINARY)
+            extra = _CALL_SHIM_FLAGS if calling else ()
+            argv = (self._executable, "-pipe", "-c", source, *flags, *_SHIM_FLAGS, *extra, "-o", BINARY)
             outcome = await tools.run(Command(argv), collect=[BINARY])
             self._require(outcome)
             return {"shim.o": outcome.files[BINARY]}
 
-        return os.path.join(await tools.asset(name, make), "shim.o")
+        return os.path.join(await tools.asset(f"{name}-call" if calling else name, make), "shim.o")
 
     async def _probe(self, tools: Tools) -> _Abilities:
         async def ask(*arguments: str) -> Outcome:

@@ -3,7 +3,9 @@
 import re
 from signal import SIGABRT
 
-from halubox.runner import Attempt, Fault, Subcategory, Tools
+from halubox.errors import SandboxError
+from halubox.runner import Attempt, Fault, Program, Subcategory, Tools
+from halubox_cpp import calls
 from halubox_cpp.compiler import Compiler
 from halubox_cpp.events import Event, Place, locate, read_events
 
@@ -35,10 +37,13 @@ _CORRUPTION = re.compile(
     r"|malloc\.c:\d+: |\*\*\* (?:stack smashing|buffer overflow) detected).*\n*\Z"
 )
 _ABORTS = ("exception", "terminate", "abort", "assert", "precondition")
+_NOT_CALLED = ("no_function", "no_overload", "misfit")
 
 
 async def explain(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault | None:
     events = read_events(attempt.events)
+    if attempt.program.call and attempt.outcome.exit_code == 1 and events and events[-1].kind in _NOT_CALLED:
+        return _not_called(events[-1], attempt.program)
     aborted = attempt.outcome.signal == SIGABRT
     if attempt.program.test_code is None:
         # Errors in child processes, and forged ones, do not explain how this one ended.
@@ -69,6 +74,29 @@ async def explain(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault |
             return Fault("std::terminate", "called without an active exception", place.line, mismatch=in_test)
         case _:
             return Fault("abort", "the program called abort()", place.line, mismatch=in_test)
+
+
+def _not_called(event: Event, program: Program) -> Fault:
+    """Why the shim did not make the call."""
+    if event.kind == "no_function":
+        return calls.missing(program)
+    arities = [count for count in range(63) if event.arities >> count & 1]
+    if event.kind == "no_overload" and (calls.may_elude_deduction(program) or not arities):
+        raise SandboxError(
+            f"cpp cannot deduce which types {program.call} needs for these arguments:"
+            " call it through a function with plain parameter types"
+        )
+    if arities and event.given not in arities:
+        takes = " or ".join(map(str, arities))
+        message = f"{program.call} takes {takes} argument{'' if takes == '1' else 's'}, and got {event.given}"
+    elif event.position:
+        wanted = _ABI_TAGS.sub("", event.name.partition("= ")[2].removesuffix("]"))
+        wanted = wanted.replace("std::basic_string<char>", "std::string")
+        message = f"argument {event.position} of {program.call} does not fit its type, {wanted}"
+    else:
+        message = f"{program.call} is not public, or its class has no public constructor without arguments"
+        return Fault("missing function", message, None, "identity")
+    return Fault("bad arguments", message, None, "data_compliance")
 
 
 def precondition_label(event: Event) -> Subcategory:

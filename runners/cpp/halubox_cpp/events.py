@@ -26,6 +26,11 @@ class Event(Struct, frozen=True):
     """The very call that threw or aborted, if the executable made it."""
     stack: Annotated[tuple[_Address, ...], Meta(max_length=64)] = ()
     """Innermost first, with 0 for a frame of a shared library."""
+    given: int = 0
+    arities: _Address = 0
+    """A bit for each number of arguments that a call test's function takes."""
+    position: int = 0
+    """Of the argument that does not fit, from 1."""
 
 
 class Place(Struct, frozen=True):

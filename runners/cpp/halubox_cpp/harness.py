@@ -60,17 +60,17 @@ def translation_unit(program: Program) -> str:
     return f'{_PRELUDE}{program.source}{_BOUNDARY}#line {program.source_lines + 1} "{SOURCE}"\n{test}\n'
 
 
-def _scan(code: str) -> tuple[list[str], list[int]]:
+def scan(code: str) -> tuple[list[str], list[int]]:
     """The tokens of `code`, and where each one ends."""
     found = [token for token in _TOKEN.finditer(code) if not token["comment"]]
     return [token[0] for token in found], [token.end() for token in found]
 
 
 def _mark(test: str, source: str) -> str:
-    words, ends = _scan(test)
+    words, ends = scan(test)
     marks = {ends[at]: f"{_BEGAN} = 1; " for at in _main_bodies(words)}
     if not marks:
-        if "main" not in _scan(source)[0]:
+        if "main" not in scan(source)[0]:
             # A test framework brings the main.
             test += f"\n\nstatic int __halubox_framework __attribute__((__unused__)) = {_BEGAN} = 1;"
         elif words.count("}") > words.count("{"):

@@ -26,6 +26,7 @@ class CppRunner(Runner):
     )
     compiled = True
     code_tests = True
+    call_tests = True
 
     _compiler: "Compiler | None" = None
 

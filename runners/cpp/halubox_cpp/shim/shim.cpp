@@ -34,7 +34,7 @@ namespace {
 const int BRIEF_FD = 4;
 
 char proof[160];
-long proof_length;  // 0 unless this is a code test
+long proof_length;  // 0 unless this is a code or call test
 long first_process;
 bool reported;  // the abort that follows a reported error is no news
 std::terminate_handler usual_terminate;
@@ -144,11 +144,13 @@ void exiting(int status) { finish(status, status == __halubox_status); }
 
 extern "C" {
 
+#ifndef HALUBOX_CALL
 int __wrap_main(int count, char **arguments, char **environment) {
   int status = __real_main(count, arguments, environment);
   finish(status, __halubox_began);
   return status;
 }
+#endif
 
 NORETURN void __wrap_exit(int status) { exiting(status), __real_exit(status); }
 NORETURN void __wrap__exit(int status) { exiting(status), __real__exit(status); }
@@ -197,3 +199,7 @@ FILE *__wrap_tmpfile() {
 }
 FILE *__wrap_tmpfile64() { return __wrap_tmpfile(); }
 }
+
+#ifdef HALUBOX_CALL
+#include "json.cpp"
+#endif
