@@ -100,7 +100,7 @@ class _Run:
         finally:
             if isinstance(results, Generator):
                 results.close()
-        if waiting or next(stream, None):
+        if waiting or next(stream, None) is not None:
             raise SandboxError("some jobs got no result; the same command resumes the run")
 
     def _usable(self, items: Iterable[Sample | datasets.BadRow], log: BinaryIO) -> Iterator[Sample]:
