@@ -39,6 +39,7 @@ def test_a_benchmark_with_a_broken_problem(tmp_path):
     summary = json.loads(done.stdout)
     assert summary == json.loads((tmp_path / "out/summary.json").read_text())
     assert summary["pass_at_k"] == {"1": 0.25, "2": 0.5}
+    assert summary["setup"]["field"] == "completion"
     assert "No pass@5" in done.stderr
     assert summary["invented_names"] == [{"name": "zap", "language": "python", "count": 2}]
     assert [broken["task_id"] for broken in summary["references"]["broken"]] == ["T/1"]

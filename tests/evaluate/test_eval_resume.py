@@ -18,7 +18,7 @@ from halubox.results import Error
 
 
 class Samples:
-    format, files = "jobs", ()
+    format, field, files = "jobs", "source", ()
 
     def __init__(self, count):
         self.size = count

@@ -56,6 +56,8 @@ def _share(rate: Rate) -> str:
 def scores(summary: Summary) -> Iterator[str]:
     if not summary.samples:
         return
+    setup = summary.setup
+    yield printable(f"format {setup.format}" + (f", code from {setup.field!r}" if setup.field else ""))
     yield f"{summary.passed} of {summary.samples} samples passed, in {summary.tasks} tasks"
     yield from (click.style(line, bold=True) for line in _pass_rates(summary))
     if len(summary.languages) > 1:

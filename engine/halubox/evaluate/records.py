@@ -139,6 +139,8 @@ class Setup(Struct, kw_only=True):
 
     halubox: str
     format: str
+    field: str | None = None
+    """The key of the rows that held the code."""
     inputs: list[InputFile]
     options: dict[str, Any]
     """What the user chose."""

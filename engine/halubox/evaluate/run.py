@@ -159,6 +159,7 @@ class _Run:
         setup = records.Setup(
             halubox=__version__,
             format=self.benchmark.format,
+            field=self.benchmark.field,
             inputs=self.manifest.inputs,
             options={key: value for key, value in plan.settings.items() if value is not None},
             prelude=plan.settings.get("prelude", False),
