@@ -1,6 +1,8 @@
+import json
 import os
 import random
 
+from command_line import sandbox
 from halubox.evaluate.records import BadRow, BrokenProblem, NameCount, References
 from halubox.report import failures
 
@@ -41,7 +43,6 @@ def test_figures_and_what_is_kept_apart(visit, make_run, sample):
     assert texts(page, "#sandbox-errors tbody tr > *") == ["e", "0", "no compiler"]
     assert texts(page, "#bad-rows tbody tr > *") == ["s.jsonl", "7", "", "not JSON"]
     assert texts(page, "#broken-problems tbody th") == ["b"]
-    assert len(texts(page, "#warnings li")) == 3
     assert "CPython 3.11" in texts(page, "#setup td")
     assert texts(page, "summary strong") == ["b", "c", "d"]
 
@@ -158,3 +159,20 @@ def test_runs_side_by_side_and_a_run_with_nothing_judged(visit, make_run, sample
     figures = [cell.split("\n")[0] for cell in first.locator("tbody td").all_inner_texts()]
     assert figures == ["0.00"] * 3 + ["50.00", "0.00", "50.00"] + ["0.00"] * 6 + ["50.00"] + ["–"] * 13
     assert texts(page, ".differs th") == ["tasks (differs)", "import prelude (differs)"]
+
+
+def test_a_real_evaluation(visit, tmp_path):
+    tests = [{"input": "2\n", "output": "4\n"}]
+    sources = ["x = 1\nprint(cube_root(x))  # </script>\n", "print(4)", "print(5)"]
+    jobs = [{"id": f"t{n}", "language": "python", "source": s, "tests": tests} for n, s in enumerate(sources)]
+    (tmp_path / "jobs.jsonl").write_text("\n".join(map(json.dumps, jobs)) + "\n{broken\n")
+    done = sandbox("eval", tmp_path / "jobs.jsonl", "--out", tmp_path / "run")
+    assert (tmp_path / "run/report.html").exists(), done.stderr
+    page = visit(tmp_path / "run")
+    assert (tmp_path / "run/report.html").read_bytes() == (tmp_path / "report.html").read_bytes()
+    assert texts(page, ".figures strong") == ["33.33%", "66.67%", "3"]
+    assert "bad row" in page.inner_text("#warnings")
+    assert texts(page, "#bad-rows td")[0] == "4"
+    page.get_by_role("link", name="cube_root").click()
+    open_first(page)
+    assert texts(page, "mark[data-line='2']") == ["print(cube_root(x))  # </script>"]

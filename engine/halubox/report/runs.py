@@ -13,7 +13,6 @@ import msgspec
 from halubox.errors import InputError
 from halubox.evaluate.records import Summary, read_results, read_summary
 from halubox.limits import Limits
-from halubox.report.wording import counted
 
 Folder = str | os.PathLike[str]
 
@@ -57,7 +56,7 @@ def _limits(limits: Limits) -> str:
 def settings(summary: Summary) -> dict[str, str]:
     """What should be the same in runs that are compared."""
     setup = summary.setup
-    chosen = {key: value for key, value in setup.options.items() if key not in _UNCOMPARED_OPTIONS and value}
+    chosen = {key: value for key, value in setup.options.items() if key not in _UNCOMPARED_OPTIONS}
     problems = sorted(file.sha256[:12] for file in setup.inputs if file.role == "problems")
     return {
         "format": setup.format,
@@ -93,14 +92,7 @@ def settings_side_by_side(runs: Sequence[Run]) -> dict[str, list[str]]:
 
 def caveats(summary: Summary) -> list[str]:
     """What a reader must know before trusting this run's figures."""
-    found = [] if summary.complete else ["Incomplete: some of the input was not judged."]
-    if summary.sandbox_errors:
-        found.append(f"{counted(summary.sandbox_errors, 'sandbox error')}, left out of every rate.")
-    if summary.bad_rows:
-        found.append(f"{counted(summary.bad_rows, 'bad row')} in the input, left out of every rate.")
-    if summary.references and summary.references.broken:
-        found.append(f"{counted(len(summary.references.broken), 'problem')} whose own solution fails.")
-    return found + summary.warnings
+    return ([] if summary.complete else ["Incomplete: some of the input was not judged."]) + summary.warnings
 
 
 def warnings(runs: Sequence[Run], compared: dict[str, list[str]]) -> list[str]:
