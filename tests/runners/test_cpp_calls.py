@@ -109,7 +109,7 @@ def test_signatures(box, source, cases):
             None,
             "no JSON value",
         ),
-        ("int f(int);", [1], "identity", None, "undefined reference"),
+        ("int f(int);", [1], "identity", None, "no function f"),
         ("#include <cstdlib>\nint f() { exit(0); }", [], None, None, "exited before"),
         ("struct P {}; P f() { return {}; }", [], "logic_deviation", None, "a value of type P,"),
     ],
