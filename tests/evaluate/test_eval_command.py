@@ -93,3 +93,13 @@ def test_nothing_judged_is_no_success(tmp_path, lines, flags):
     save(tmp_path / "samples.jsonl", lines)
     done = run(tmp_path, *flags)
     assert done.returncode == 2 and done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_late_difference_is_kept_in_view(tmp_path):
+    numbers = "\r\n".join(map(str, range(5000)))
+    source = "for n in range(5000): print('oops' if n == 4000 else n)"
+    save(tmp_path / "samples.jsonl", [job("a", source) | {"tests": [{"input": "", "output": numbers}]}])
+    assert run(tmp_path).returncode == 0
+    failure = rows(tmp_path)[0]["failure"]
+    assert "3999\noops\n4001" in failure["actual"] and "4000" in failure["expected"]
+    assert failure["cut"] == ["expected", "actual"]

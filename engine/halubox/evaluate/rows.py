@@ -1,5 +1,7 @@
 """A result and its sample, as one row of bounded size."""
 
+import re
+
 import msgspec
 from msgspec import UNSET
 
@@ -11,6 +13,7 @@ from halubox.results import Result, TestResult
 from halubox.values import dumps
 
 SOURCE_CHARS, EVIDENCE_CHARS, STREAM_CHARS = 20_000, 4000, 500
+_TOKEN = re.compile(r"[^\s,]+")
 
 
 def encodable(text: str) -> str:
@@ -29,6 +32,19 @@ def _excerpt(source: str, line: int | None) -> Failure:
     return Failure(source="\n".join(lines[first:])[:SOURCE_CHARS], first_line=first + 1, cut=["source"])
 
 
+def _from_difference(expected: str, actual: str) -> tuple[str, str]:
+    """Both texts, less a long start on which they agree. Spacing may differ, so each has its own cut."""
+    places = (0, 0)
+    for want, got in zip(_TOKEN.finditer(expected), _TOKEN.finditer(actual), strict=False):
+        places = want.start(), got.start()
+        if want[0] != got[0]:
+            break
+    lead = EVIDENCE_CHARS // 2
+    if min(places) <= lead:
+        return expected, actual
+    return "…" + expected[places[0] - lead :], "…" + actual[places[1] - lead :]
+
+
 def _failure(job: Job, result: Result) -> Failure:
     failure = _excerpt(job.source, result.error.line if result.error else None)
     for test, ran in zip(job.tests, result.tests, strict=False):
@@ -41,10 +57,12 @@ def _failure(job: Job, result: Result) -> Failure:
             texts["actual"] = None if ran.returned is UNSET else ran.returned
         elif test.code is not None:
             texts["actual"] = ran.stdout or None
+        failure.cut += [key for key, text in texts.items() if len(text or "") > EVIDENCE_CHARS]
+        if texts["expected"] and texts["actual"] and {"expected", "actual"} & set(failure.cut):
+            texts["expected"], texts["actual"] = _from_difference(texts["expected"], texts["actual"])
         for key, text in texts.items():
             if text is not None:
                 setattr(failure, key, encodable(text[:EVIDENCE_CHARS]))
-                failure.cut += [key] * (len(text) > EVIDENCE_CHARS)
         failure.test, failure.stderr = ran.name, ran.stderr[-EVIDENCE_CHARS:] or None
         failure.cut += ["stderr"] * (len(ran.stderr) > EVIDENCE_CHARS)
         break
