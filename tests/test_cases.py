@@ -8,11 +8,7 @@ from shared_data import shared_rows
 @pytest.mark.parametrize("language", ["python", "cpp", "java", "js", "perl"])
 @pytest.mark.parametrize("name", ["labels", "grader-bugs"])
 def test_rows_get_their_verdict_and_label(box, name, language):
-    rows = [
-        row
-        for row in shared_rows(f"cases/{name}.jsonl")
-        if row["job"]["language"] == language and not any("call" in test for test in row["job"]["tests"])
-    ]
+    rows = [row for row in shared_rows(f"cases/{name}.jsonl") if row["job"]["language"] == language]
     assert rows
     wrong = []
     for row, result in zip(rows, box.run_many(row["job"] for row in rows), strict=True):

@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from command_line import sandbox
 from halubox.taxonomy import CATEGORIES
 
 AUTHORS = [
@@ -85,3 +88,18 @@ def test_the_function_is_named_by_the_problem_or_the_prompt(load, judge):
     named, unnamed = judge(load([row | {"prompt": prompt + starter}, row | {"prompt": prompt}]))
     assert named == "passed"
     assert "give --problems" in unnamed
+
+
+def test_the_command_gives_each_rate_on_its_own_subset(write, folder, layout, tmp_path):
+    mistakes = [
+        *("1 + 'a'", "[][0]", "print(nowhere)", "import nowhere"),
+        *("raise MemoryError", "import math\nmath.exp(1000)", "print('no')", "print(7)\n" * 200 + "print("),
+    ]
+    rows = [generation(layout, number, 0, code) for number, code in enumerate(mistakes)]
+    # Every subset holds this test, but its NameError may count in one alone.
+    rows += [generation(layout, 99, 1, "print(nowhere)")] * 8
+    done = sandbox("eval", write("rows.jsonl", rows), "--problems", folder, "--out", tmp_path / "o", "--json")
+    summary = json.loads(done.stdout)
+    rates = {name: (r["count"], r["samples"]) for name, r in summary["rates"]["subcategories"].items()}
+    assert rates == dict.fromkeys(CATEGORIES, (1, 2)) | {"identity": (2, 2)}
+    assert summary["hallucinations"]["identity"] == 9
