@@ -1,0 +1,224 @@
+"""The two calling conventions: TRL's, by batch, and verl's, by sample."""
+
+import difflib
+import functools
+import logging
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec import structs
+
+from halubox.cases import Compare, Job
+from halubox.errors import InputError, SandboxError
+from halubox.inputs.fields import as_flag, as_number, as_text, wrong
+from halubox.inputs.settings import parse_compare, parse_limits
+from halubox.limits import Limits
+from halubox.registry import find_language
+from halubox.results import Result
+from halubox.rewards.judging import Judgement, Unjudged, judge
+from halubox.rewards.plain import plain
+from halubox.rewards.pool import shared_sandbox
+from halubox.rewards.problems import TEST_KEYS, read_problem
+from halubox.rewards.programs import job_for, reply_of
+from halubox.rewards.scoring import Scale
+
+Row = Mapping[str, Any]
+
+_MAX_NAME = 1000
+_VERL_ARGUMENTS = ("reward_router_address", "reward_model_tokenizer")
+
+
+class Reward:
+    """A TRL reward function, whose method `compute_score` is verl's. It can be pickled.
+
+    mode: "all" pays 1 if every test passes; "share" pays the share of tests that do.
+    weights: what a failure earns in place of 0, from -1 to 0.9, by hallucination category or subcategory.
+    language, limits, compare: these win over what the data says. The language is otherwise Python.
+    prelude: put the imports that graders customarily add in front of each program.
+    tests_column: where the tests are: TRL's column, or a key of verl's `extra_info`.
+    sandbox: arguments of `Sandbox`. Rewards with the same ones share a pool.
+    fallback: verl only. The score of a sample that could not be judged, in place of an exception.
+    details: verl only. False gives the bare score rather than a dict.
+    name: what TRL logs it as.
+    """
+
+    def __init__(
+        self,
+        mode: str = "all",
+        *,
+        weights: Mapping[str, float] | None = None,
+        language: str | None = None,
+        limits: Limits | Mapping[str, object] | None = None,
+        compare: Compare | Mapping[str, object] | str | None = None,
+        prelude: bool = False,
+        tests_column: str | None = None,
+        sandbox: Mapping[str, object] | None = None,
+        fallback: float | None = None,
+        details: bool = True,
+        name: str = "halubox",
+    ) -> None:
+        self.__name__ = as_text(name, "name", _MAX_NAME)
+        self._scale = Scale(mode, weights)
+        self._language = None if language is None else find_language(as_text(language, "language", _MAX_NAME))
+        self._limits = plain(limits)
+        parse_limits(self._limits)
+        self._compare = None if compare is None else parse_compare(compare)
+        self._prelude = as_flag(prelude, "prelude")
+        self._column = None if tests_column is None else as_text(tests_column, "tests_column", _MAX_NAME)
+        if not isinstance(sandbox, Mapping | None):
+            raise wrong("sandbox", sandbox, 'the arguments of Sandbox, such as {"workers": 8}')
+        self._sandbox = plain(sandbox or {})
+        if self._sandbox:
+            shared_sandbox(self._sandbox)  # checks them, and starts nothing
+        self._fallback = as_number(fallback, {})
+        if fallback is not None and (self._fallback is None or not math.isfinite(self._fallback)):
+            raise wrong("fallback", fallback, "a score such as 0.0")
+        self._details = as_flag(details, "details")
+        self._options: dict[str, Any] = {
+            "mode": mode,
+            "weights": plain(weights),
+            "language": language,
+            "limits": self._limits,
+            "compare": self._compare,
+            "prelude": prelude,
+            "tests_column": tests_column,
+            "sandbox": self._sandbox,
+            "fallback": fallback,
+            "details": details,
+            "name": name,
+        }
+
+    def __call__(
+        self,
+        prompts: Sequence[object] | None = None,
+        completions: Sequence[object] | None = None,
+        **columns: Any,
+    ) -> list[float | None]:
+        """A score for each completion, or None where the sandbox or the tests failed."""
+        if completions is None or isinstance(completions, str):
+            raise wrong("completions", completions, "a list with one item for each sample")
+        replies = [reply_of(completion) for completion in completions]
+        rows = _rows({"prompt": prompts} | columns, len(replies), self._column)
+        judgements = self._judge(rows, replies, self._column)
+        for judgement in judgements:
+            if isinstance(judgement, Unjudged):
+                _warn(f"{self.__name__} left a sample unscored: {judgement.error}")
+        if callable(log_extra := columns.get("log_extra")):
+            log_extra(f"{self.__name__}_verdict", [_verdict(judgement) for judgement in judgements])
+        if callable(log_metric := columns.get("log_metric")) and judgements:
+            unjudged = sum(isinstance(judgement, Unjudged) for judgement in judgements)
+            log_metric(f"rewards/{self.__name__}/unjudged", unjudged / len(judgements))
+        return [None if isinstance(one, Unjudged) else self._scale.score(one) for one in judgements]
+
+    def compute_score(
+        self,
+        data_source: object,
+        solution_str: str,
+        ground_truth: object,
+        extra_info: Row | None = None,
+        **options: Any,
+    ) -> dict[str, float | str] | float:
+        """`score`, `acc`, `unjudged`, `verdict` and `hallucination`. The options are those of `Reward`.
+
+        Without a `fallback`, broken tests raise InputError and a failure of ours SandboxError.
+        """
+        if changes := _known(options, self._options):
+            changed = Reward(**self._options | changes)
+            return changed.compute_score(data_source, solution_str, ground_truth, extra_info)
+        row = {**(extra_info if isinstance(extra_info, Mapping) else {}), "ground_truth": ground_truth}
+        (judgement,) = self._judge([row], [reply_of(solution_str)], self._column or "ground_truth")
+        if not isinstance(judgement, Unjudged):
+            score = self._scale.score(judgement)
+        else:
+            problem = f"a sample of {data_source!r} could not be judged: {judgement.error}"
+            if self._fallback is None:
+                kind = InputError if isinstance(judgement.error, InputError) else SandboxError
+                raise kind(f"{problem} (to train on regardless, set the option 'fallback' to a score)")
+            _warn(problem)
+            score = self._fallback
+        label = judgement.hallucination if isinstance(judgement, Result) else None
+        # verl averages every key whose values are not strings, and takes the keys from the first sample.
+        details: dict[str, float | str] = {
+            "score": score,
+            "acc": float(_verdict(judgement) == "passed"),
+            "unjudged": float(isinstance(judgement, Unjudged)),
+            "verdict": _verdict(judgement),
+            "hallucination": label.subcategory if label else "",
+        }
+        return details if self._details else score
+
+    def _judge(self, rows: Iterable[Row], replies: list[str], column: str | None) -> list[Judgement]:
+        prepared = [self._prepare(row, reply, column) for row, reply in zip(rows, replies, strict=True)]
+        jobs = [job for job in prepared if isinstance(job, Job)]
+        judged = iter(judge(shared_sandbox(self._sandbox), jobs) if jobs else ())
+        return [next(judged) if isinstance(job, Job) else job for job in prepared]
+
+    def _prepare(self, row: Row, reply: str, column: str | None) -> Job | Unjudged | None:
+        """The tests are read before the reply, so what a model writes cannot earn it a skip."""
+        try:
+            problem = read_problem(row, column, self._language)
+        except (InputError, SandboxError) as error:
+            return Unjudged(error)
+        job = job_for(problem, reply, prelude=self._prelude)
+        return job and structs.replace(
+            job,
+            limits=parse_limits(self._limits, job.limits),
+            compare=self._compare or job.compare,
+            fail_fast=not self._scale.by_share,
+        )
+
+
+def _rows(arguments: Row, count: int, column: str | None) -> list[Row]:
+    """TRL passes the data set's columns among arguments of its own."""
+    columns = {
+        name: values
+        for name, values in arguments.items()
+        if (isinstance(values, list | tuple) or hasattr(values, "tolist")) and name != "completion_ids"
+    }
+    names = [name for name in ((column,) if column else TEST_KEYS) if name in columns]
+    if count and not names:  # skipping every sample would train on nothing, in silence
+        raise InputError(
+            f"no column {f'is named {column!r}' if column else 'holds tests'}: give Reward the right"
+            f" tests_column, and keep remove_unused_columns off (found: {', '.join(columns) or 'none'})"
+        )
+    for name in names:
+        if len(columns[name]) != count:
+            raise InputError(f"{name!r} has {len(columns[name])} rows for {count} completions; give one each")
+    aligned = {name: values for name, values in columns.items() if len(values) == count}
+    return [dict(zip(aligned, values, strict=True)) for values in zip(*aligned.values(), strict=True)]
+
+
+def _known(given: Row, options: Row) -> dict[str, Any]:
+    """verl mixes the user's options with arguments of its own, to which a later release may add."""
+    for key in given.keys() - {*options, *_VERL_ARGUMENTS}:
+        if close := difflib.get_close_matches(key, options, 1, 0.8):
+            raise InputError(f"unknown reward option {key!r}; did you mean {close[0]!r}?")
+        _warn(f"compute_score ignores {key!r}; its options are {', '.join(options)}")
+    return {key: value for key, value in given.items() if key in options}
+
+
+def _verdict(judgement: Judgement) -> str:
+    if isinstance(judgement, Unjudged):
+        return "bad_tests" if isinstance(judgement.error, InputError) else "sandbox_error"
+    return judgement.verdict if judgement else "unusable_reply"
+
+
+@functools.lru_cache(maxsize=1024)
+def _warn(message: str) -> None:
+    """Once: a cause comes back with every completion of every step."""
+    logging.getLogger("halubox.rewards").warning("%s", message)
+
+
+trl_reward = Reward()
+
+
+def compute_score(
+    data_source: object,
+    solution_str: str,
+    ground_truth: object,
+    extra_info: Row | None = None,
+    **options: Any,
+) -> dict[str, float | str] | float:
+    """verl's reward function: see `Reward.compute_score`. Its `reward_kwargs` are `Reward`'s options."""
+    return trl_reward.compute_score(data_source, solution_str, ground_truth, extra_info, **options)

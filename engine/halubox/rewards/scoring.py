@@ -1,0 +1,60 @@
+"""What a result is worth."""
+
+from collections.abc import Mapping
+
+from halubox.errors import InputError
+from halubox.inputs.fields import as_number, check_keys, wrong
+from halubox.results import Hallucination, Result
+from halubox.taxonomy import CATEGORIES
+
+MODES = ("all", "share")
+LEAST_WEIGHT, MOST_WEIGHT = -1.0, 0.9
+"""Trainers keep rewards as float32, in which one failure among the most tests must still show."""
+
+
+class Scale:
+    """A passed test is worth 1, and a failed one the weight of its label."""
+
+    def __init__(self, mode: str, weights: object) -> None:
+        if mode not in MODES:
+            raise wrong("mode", mode, "'all' (all or nothing) or 'share' (the share of tests passed)")
+        self.by_share = mode == "share"
+        given = _checked(weights)
+        self._weights = {name: given.get(name, given.get(group, 0.0)) for name, group in CATEGORIES.items()}
+        # Otherwise it would pay to write nothing, or to hide an error behind exit(1).
+        self._lowest = self._weights["logic_breakdown"] = min(0.0, *self._weights.values())
+
+    def score(self, result: Result | None) -> float:
+        if result is None:
+            return self._lowest
+        if result.verdict == "passed":
+            return 1.0
+        if not self.by_share:
+            return self._weight(result.hallucination)
+        # Tests are skipped only when the source does not compile, and the result has that label.
+        failed = [
+            result if one.verdict == "skipped" else one for one in result.tests if one.verdict != "passed"
+        ]
+        return (result.passed + sum(self._weight(one.hallucination) for one in failed)) / result.total
+
+    def _weight(self, label: Hallucination | None) -> float:
+        return self._weights[label.subcategory] if label else self._lowest
+
+
+def _checked(weights: object) -> dict[str, float]:
+    if weights is None:
+        return {}
+    if not isinstance(weights, Mapping):
+        raise wrong("weights", weights, 'a mapping such as {"naming": -0.5}')
+    check_keys(weights, dict.fromkeys((*CATEGORIES.values(), *CATEGORIES)), "weights")
+    checked = {}
+    for name, value in weights.items():
+        weight = as_number(value, {})
+        if weight is None or not LEAST_WEIGHT <= weight <= MOST_WEIGHT:
+            raise wrong(
+                f"weights.{name}", value, f"from {LEAST_WEIGHT:g} to {MOST_WEIGHT:g}, as a pass earns 1"
+            )
+        checked[name] = weight
+    if checked.get("logic_breakdown", 0) > 0:
+        raise InputError("weights.logic_breakdown would pay for replies with no program; make it 0 or less")
+    return checked
