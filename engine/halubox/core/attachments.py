@@ -1,6 +1,6 @@
 """Files that travel with a job: in to its build and its scratch folder, and out again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
@@ -17,7 +17,7 @@ class Attachments(Struct, frozen=True):
 NO_ATTACHMENTS = Attachments()
 
 
-def beneath(own: dict[str, bytes], attached: dict[str, bytes]) -> dict[str, bytes]:
-    """`own` with the attached files, less those whose names would clash with it."""
-    taken = {name.partition("/")[0] for name in own}
+def beneath(own: dict[str, bytes], attached: dict[str, bytes], made: Iterable[str] = ()) -> dict[str, bytes]:
+    """`own` with the attached files, less those whose names would clash with it or with what is `made`."""
+    taken = {name.partition("/")[0] for name in (*own, *made)}
     return {name: data for name, data in attached.items() if name.partition("/")[0] not in taken} | own

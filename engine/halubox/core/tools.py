@@ -93,7 +93,7 @@ class JobTools:
         stdin: bytes = b"",
     ) -> Outcome:
         if self._attached and files and not self._making_assets:  # an asset is shared with other jobs
-            files = beneath(dict(files), self._attached)
+            files = beneath(dict(files), self._attached, collect)
         batch = self._shop.cells.batch(
             command, self._limits(), [(stdin, b"")], scratch_files=files, collect=collect
         )

@@ -1,0 +1,165 @@
+"""The OpenAPI document."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from halubox import __version__
+from halubox.cases import Checker
+from halubox.results import Result
+from halubox.server.access import PROBES
+from halubox.server.caps import CAPPED, Caps
+from halubox.server.fusion import RunCodeRequest, RunCodeResponse
+from halubox.server.replies import Problem
+
+# These describe what `parse_job` takes, which is looser than the structs that it gives.
+Text = str | int | None
+Amount = float | str | None
+
+
+class Test(Struct, forbid_unknown_fields=True):
+    """A stdin test (`input`, `output`), a code test (`code`) or a call test (`call`, `args`, `returns`)."""
+
+    name: Text = None
+    input: Text = None
+    output: Text = None
+    code: str | None = None
+    call: str | None = None
+    args: list[Any] | None = None
+    returns: Any = msgspec.UNSET
+
+
+class Limits(Struct, forbid_unknown_fields=True):
+    """Seconds and MiB, or strings with a unit such as "1GiB"."""
+
+    time: Amount = None
+    wall: Amount = None
+    memory: Amount = None
+    stack: Amount = None
+    output: Amount = None
+    disk: Amount = None
+    processes: int | str | None = None
+    compile_time: Amount = None
+    deny_syscalls: Annotated[list[str] | None, Meta(description="Blocked on top of the policy.")] = None
+
+
+class Compare(Struct, forbid_unknown_fields=True):
+    """How output is matched."""
+
+    rule: str | None = "tokens"
+    tolerance: Amount = None
+    ignore_case: bool | None = None
+
+
+class Job(Struct, forbid_unknown_fields=True):
+    """One program and its tests."""
+
+    language: str
+    source: str
+    tests: Annotated[list[Test], Meta(min_length=1)]
+    id: Text = None
+    limits: Limits | None = None
+    compare: Compare | str | None = None
+    checker: Checker | None = None
+    diagnose: bool | None = False
+    fail_fast: bool | None = False
+
+
+class Health(Struct):
+    status: Literal["ok"]
+    version: str
+    isolation: str
+    workers: int
+    running: int
+    queued: int
+
+
+_ANSWERS = (Result, RunCodeResponse, Health, Problem)
+_BAD_REQUESTS = {
+    "400": "The body is not JSON.",
+    "408": "The body came too slowly.",
+    "413": "The body is too large.",
+    "422": "A field is wrong, or over the operator's cap.",
+}
+_RETRY = {"Retry-After": {"description": "Seconds.", "schema": {"type": "integer"}}}
+
+
+def _json(name: str) -> dict[str, Any]:
+    return {"application/json": {"schema": {"$ref": f"#/components/schemas/{name}"}}}
+
+
+def _problems(meanings: dict[str, str], **more: object) -> dict[str, Any]:
+    return {
+        code: {"description": text, "content": _json("Problem"), **more} for code, text in meanings.items()
+    }
+
+
+def _get(name: str, summary: str, content: dict[str, Any]) -> dict[str, Any]:
+    responses = {"200": {"description": summary, "content": content}}
+    return {"get": {"operationId": name, "summary": summary, "responses": responses}}
+
+
+def _post(name: str, summary: str, takes: str, gives: str, busy: dict[str, str]) -> dict[str, Any]:
+    done = {"description": "Also when the program or the sandbox failed.", "content": _json(gives)}
+    return {
+        "post": {
+            "operationId": name,
+            "summary": summary,
+            "requestBody": {"required": True, "content": _json(takes)},
+            "responses": {"200": done, **_problems(_BAD_REQUESTS), **_problems(busy, headers=_RETRY)},
+        }
+    }
+
+
+def _schemas(caps: Caps) -> dict[str, Any]:
+    template = "#/components/schemas/{name}"
+    requests = msgspec.json.schema_components((Job, RunCodeRequest), ref_template=template)[1]
+    answers = msgspec.json.schema_components(_ANSWERS, ref_template=template)[1]
+    for schema in answers.values():  # a field with a default is still always written
+        schema["required"] = [name for name in schema["properties"] if name != "returned"]
+    requests["Job"]["properties"]["tests"]["maxItems"] = caps.tests
+    for key in CAPPED:
+        requests["Limits"]["properties"][key]["maximum"] = getattr(caps.limits, key)
+    fields = requests["RunCodeRequest"]["properties"]
+    fields["run_timeout"]["maximum"] = min(caps.limits.time, caps.limits.wall_seconds)
+    fields["compile_timeout"]["maximum"] = caps.limits.compile_time
+    fields["memory_limit_MB"]["maximum"] = caps.limits.memory
+    return requests | answers
+
+
+def document(caps: Caps, has_token: bool) -> dict[str, Any]:
+    busy = {"429": "The queue is full.", "503": "The server is shutting down."}
+    paths = {
+        "/v1/run": _post("run", "Judge a job.", "Job", "Result", busy),
+        "/run_code": _post(
+            "run_code",
+            "Run a program once, as SandboxFusion does.",
+            "RunCodeRequest",
+            "RunCodeResponse",
+            {"504": "The queue is full or too slow, or the server is shutting down."},
+        ),
+        "/v1/ping": _get("ping", "The server is up.", {"application/json": {"schema": {"const": "pong"}}}),
+        "/health": _get("health", "The server is up, and how busy it is.", _json("Health")),
+        "/metrics": _get("metrics", "Prometheus metrics.", {"text/plain": {"schema": {"type": "string"}}}),
+        "/openapi.json": _get(
+            "openapi", "This document.", {"application/json": {"schema": {"type": "object"}}}
+        ),
+    }
+    for path, operations in paths.items():
+        (operation,) = operations.values()
+        if not has_token:
+            operation["responses"] |= _problems({"403": "The request came from a web page."})
+        elif path not in PROBES:
+            operation["responses"] |= _problems({"401": "The token is missing or wrong."})
+            operation["security"] = [{"bearer": []}, {"basic": []}]
+    schemes = {
+        "bearer": {"type": "http", "scheme": "bearer"},
+        "basic": {"type": "http", "scheme": "basic", "description": "Any user, and the token as password."},
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "halubox", "version": __version__},
+        "paths": paths,
+        "components": {"schemas": _schemas(caps), "securitySchemes": schemes},
+    }

@@ -1,0 +1,102 @@
+"""The life of the server: start the engine, serve on uvicorn, and drain on a signal."""
+
+import asyncio
+import resource
+import socket
+from collections.abc import Callable
+from types import FrameType
+
+import uvicorn
+from msgspec import Struct
+
+from halubox.core.anyio_scheduler import AnyIO
+from halubox.core.engine import Engine, Settings
+from halubox.server.access import Access
+from halubox.server.address import BACKLOG, Address, listen, url_of
+from halubox.server.app import Service
+from halubox.server.caps import Caps
+from halubox.server.metrics import Metrics
+from halubox.server.queueing import Queue
+
+# Longer than clients and proxies keep an idle connection, so that none sends into one that is closing.
+KEEP_ALIVE_SECONDS = 120
+LAST_ANSWER_SECONDS = 5
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    address: Address
+    token: str | None
+    caps: Caps
+    queue: int
+    queue_wait: float
+    drain: float
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service, queue: Queue, drain: float, on_ready: Callable[[], object]) -> None:
+        config = uvicorn.Config(
+            service,
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            backlog=BACKLOG,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=int(drain) + LAST_ANSWER_SECONDS,
+        )
+        super().__init__(config)
+        self._queue = queue
+        self._drain = drain
+        self._on_ready = on_ready
+        self._loop = asyncio.get_running_loop()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_ready()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Uvicorn's own would die of the signal after draining, which supervisors take for a failure."""
+        seconds = 0 if self.should_exit else self._drain
+        self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self._queue.abandon)
+        self.should_exit = True
+
+
+def _allow_connections(count: int) -> None:
+    """The usual soft limit of 1,024 descriptors would run out before the queue is full."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(count, hard)), hard))
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.new_event_loop()
+    return uvloop.new_event_loop()
+
+
+async def _serve(
+    listener: socket.socket, settings: Settings, options: Options, announce: Callable[[str], object]
+) -> None:
+    engine = Engine(settings, AnyIO())
+    try:
+        await engine.start()
+        await engine.probe()
+        metrics = Metrics()
+        queue = Queue(engine, settings.workers, options.queue, metrics)
+        access = Access(options.address, options.token)
+        service = Service(queue, metrics, options.caps, access, options.queue_wait)
+        line = f"listening on {url_of(listener)} (isolation: {engine.isolation}, workers: {settings.workers})"
+        await _Server(service, queue, options.drain, lambda: announce(line)).serve([listener])
+    finally:
+        engine.close()
+
+
+def serve(settings: Settings, options: Options, announce: Callable[[str], object]) -> None:
+    """Until SIGTERM or SIGINT. Raises InputError for the address, and SandboxError for the isolation."""
+    _allow_connections(options.queue + BACKLOG + 8 * settings.workers)
+    with listen(options.address) as listener, asyncio.Runner(loop_factory=_new_loop) as runner:
+        runner.run(_serve(listener, settings, options, announce))
