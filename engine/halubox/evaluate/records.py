@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -16,6 +16,7 @@ SCHEMA = 1
 RESULTS, SUMMARY, REPORT = "results.jsonl", "summary.json", "report.html"
 MANIFEST, REFERENCES, BAD_ROWS = "run.json", "references.jsonl", "bad_rows.jsonl"
 
+T = TypeVar("T")
 Interval = tuple[float, float]
 Symptom = Literal[
     "syntax_violation",
@@ -189,13 +190,13 @@ def read_summary(folder: str | os.PathLike[str]) -> Summary:
     return summary
 
 
-def read_results(folder: str | os.PathLike[str]) -> Iterator[Row]:
+def read_lines(path: Path, kind: type[T], remedy: str) -> Iterator[T]:
     """The rows, one at a time. A last line that is still being written is left out."""
-    path, decoder = Path(folder, RESULTS), msgspec.json.Decoder(Row)
+    decoder = msgspec.json.Decoder(kind)
     try:
         file = path.open("rb")
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; give the folder of a `sandbox eval`") from None
+        raise InputError(f"{path}: {error.strerror}; {remedy}") from None
     with file:
         for number, line in enumerate(file, 1):
             try:
@@ -203,3 +204,7 @@ def read_results(folder: str | os.PathLike[str]) -> Iterator[Row]:
             except ValueError as error:
                 if line.endswith(b"\n") and line.strip():
                     raise InputError(f"{path}: line {number} is not a result: {error}") from None
+
+
+def read_results(folder: str | os.PathLike[str]) -> Iterator[Row]:
+    return read_lines(Path(folder, RESULTS), Row, "give the folder of a `sandbox eval`")

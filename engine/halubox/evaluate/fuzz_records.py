@@ -1,0 +1,41 @@
+"""What `sandbox eval --fuzz` adds to a run folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from halubox.evaluate.records import read_lines
+from halubox.results import Error, Hallucination
+from halubox.taxonomy import Verdict
+
+FUZZ, FUZZ_TESTS = "fuzz.jsonl", "fuzz_tests.jsonl"
+
+
+class FuzzRow(Struct, kw_only=True):
+    """A line of fuzz.jsonl: how one sample did on its task's generated tests."""
+
+    schema: int = 1
+    task_id: str
+    sample: int
+    verdict: Verdict
+    """That of the first failing test."""
+    passed: int
+    total: int
+    skipped: int = 0
+    """Tests left out after repeated time-outs. They count in `total`, as not passed."""
+    error: Error | None = None
+    hallucination: Hallucination | None = None
+    counterexample: str | None = None
+    """The first failing input, cut if it is long."""
+    behaviour: str | None = None
+    """A digest of its answers to other inputs, which all the task's samples got. None if it gave none."""
+    logprobs: dict[str, float] | None = None
+    """The `mean`, `min` and `sum` over its tokens, if the sample carried them."""
+    score: float | None = None
+    """The sample's own `score`, if it had one."""
+
+
+def read_fuzz_rows(folder: str | os.PathLike[str]) -> Iterator[FuzzRow]:
+    return read_lines(Path(folder, FUZZ), FuzzRow, "give the folder of a `sandbox eval --fuzz`")
