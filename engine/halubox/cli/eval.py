@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from halubox.evaluate.records import REPORT, RESULTS, SUMMARY, Summary
 from halubox.evaluate.run import Plan, evaluate
 from halubox.jail.bpf import check_names
 from halubox.limits import Limits
+from halubox.ray import RaySandbox
+from halubox.ray.command import on_cluster
 from halubox.registry import find_language
 from halubox.sandbox import Sandbox
 
@@ -63,6 +66,19 @@ def _version(isolation: str, runners: Mapping[str, object] | None, language: str
         return Inline.run(engine.version(language))
 
 
+@contextmanager
+def _judge(
+    address: str | None, arguments: Mapping[str, Any]
+) -> Iterator[tuple[Sandbox | RaySandbox, Callable[[str], str]]]:
+    """What runs the jobs, and what gives the toolchains' versions there."""
+    if address is None:
+        with Sandbox(**arguments) as box:
+            yield box, partial(_version, box.isolation, arguments["runners"])
+    else:
+        with on_cluster(address, arguments) as judge:
+            yield judge
+
+
 def _write_report(out: Path) -> None:
     from halubox.report import write_report
 
@@ -92,6 +108,9 @@ def _status(summary: Summary) -> int:
     help="Skip a sample's tests after its first failure.  [default: on for benchmarks]",
 )
 @click.option("--diagnose/--no-diagnose", default=None, help="Run failures again to find their cause.")
+@click.option(
+    "--ray", metavar="ADDRESS", help="Judge on this Ray cluster; --workers then counts for each node."
+)
 @options.json_option
 @options.limit_options
 @options.compare_options
@@ -113,13 +132,16 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
     reading = Options(**{key: flags[key] for key in ("format", "language", "prelude", "field", "subset")})
     benchmark = open_benchmark(samples, problems, reading)
     try:
-        with Sandbox(**arguments) as box, eval_display.progress(benchmark.count) as progress:
+        with (
+            _judge(flags["ray"], arguments) as (box, version),
+            eval_display.progress(benchmark.count) as progress,
+        ):
             host = {"isolation": box.isolation, "runners": arguments["runners"]}
             plan = Plan(
                 samples=samples,
                 settings=_settings(flags, reading, checker) | host,
                 adjust=adjust,
-                version=partial(_version, box.isolation, arguments["runners"]),
+                version=version,
                 ks=wanted,
                 check_references=flags["check_references"],
                 progress=progress,

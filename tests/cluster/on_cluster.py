@@ -1,0 +1,236 @@
+"""Run by test_ray.py, inside namespaces. The tests share a cluster, and the last two destroy it."""
+
+import fcntl
+import itertools
+import json
+import os
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+import pytest
+import ray
+from ray.cluster_utils import Cluster
+
+from command_line import CHECKOUT, sandbox
+from halubox import InputError, SandboxError
+from halubox.ray import RaySandbox
+from halubox.ray.stream import WINDOW_JOBS
+from processes import wait_until
+
+SET_INTERFACE_FLAGS, UP = 0x8914, 1
+SYSTEM = {"health_check_period_ms": 500, "health_check_failure_threshold": 4}
+SYSTEM |= {"enable_worker_prestart": False, "prestart_worker_first_driver": False}
+LEAN_HEAD = {"include_dashboard": False, "include_log_monitor": False, "no_monitor": True}
+SOURCES = ["print(1)", "print(2)", "print(absent)", "print(", "import time; time.sleep(0.1); print(1)"]
+SAMPLES = 150
+
+
+@pytest.fixture(scope="module", autouse=True)
+def only_loopback(cache_folder):
+    if [name for _, name in socket.if_nameindex()] != ["lo"] or os.getppid() != 1:
+        pytest.exit("run these through test_ray.py, which keeps Ray off the network", 1)
+    socket.sethostname("localhost")
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
+
+
+@pytest.fixture(scope="module")
+def cluster(only_loopback):
+    """A head that does no work, and two nodes with no CPU to spare for each other's actor."""
+    head = LEAN_HEAD | {"num_cpus": 0, "_system_config": SYSTEM}
+    cluster = Cluster(True, head_node_args=head, shutdown_at_exit=False, enable_token_auth=False)
+    for _ in range(2):
+        cluster.add_node(num_cpus=1)
+    ray.init(cluster.address, log_to_driver=False)
+    yield cluster
+    ray.shutdown()
+
+
+@pytest.fixture(scope="module")
+def remote(cluster):
+    with RaySandbox() as box:
+        yield box
+
+
+def job(name, source="print(1)", **more):
+    tests = [{"input": "", "output": "1"}]
+    return {"id": name, "language": "python", "source": source, "tests": tests} | more
+
+
+def essence(result):
+    """All but what was measured."""
+    tests = [test | {"cpu_time": 0, "wall_time": 0, "memory": 0} for test in result["tests"]]
+    return result | {"tests": tests, "compile": None}
+
+
+def kill_node(cluster):
+    """As a power cut would: the node's workers and cells go with it."""
+    node = cluster.worker_nodes.pop()
+    roots = [psutil.Process(info.process.pid) for infos in node.all_processes.values() for info in infos]
+    for process in [*roots, *(child for root in roots for child in root.children(recursive=True))]:
+        try:
+            process.kill()
+        except psutil.NoSuchProcess:
+            continue
+
+
+def test_results_are_those_of_one_machine(remote, box):
+    huge, deep = 7**9000, json.loads("[" * 600 + "]" * 600)
+    calls = [{"call": "f", "args": [value], "returns": value} for value in (huge, None, deep)]
+    jobs = [
+        *(job(number, source) for number, source in enumerate(SOURCES)),
+        job("calls", "def f(x): return x", tests=[*calls, {"call": "f", "args": [1]}]),
+        job("off by one", "def f(x): return x + 1", tests=calls[:1]),
+        job("checked", "print(3)", checker=lambda given, expected, actual: int(actual) % 2 == 1),
+        job("broken checker", checker=lambda *_: 1 / 0),
+        job("perl", "print 1", language="pl"),
+        job("unknown", language="cobol"),
+        job("no tests", tests=[]),
+        job("cannot travel", source=threading.Lock()),
+        None,
+    ]
+    there, here = ([result.to_dict() for result in judge.run_many(jobs)] for judge in (remote, box))
+    assert list(map(essence, there)) == list(map(essence, here))
+    assert [result["verdict"] for result in there[6:8]] == ["wrong_answer", "passed"]
+    assert remote.isolation == box.isolation
+
+
+def test_run_raises_for_bad_arguments_only(remote):
+    tests, lock = [{"input": "", "output": "1"}], threading.Lock()
+    assert remote.run("print(x)", "python", tests).error.name == "NameError"
+    with pytest.raises(InputError, match="unknown language"):
+        remote.run("", "cobol", tests)
+    with pytest.raises(InputError, match="the checker cannot be sent"):
+        remote.run("", "python", tests, checker=lambda *_: lock.locked())
+
+
+def test_the_error_of_the_input_comes_after_the_results_before_it(remote):
+    results = remote.run_many(job(1 // number) for number in (1, -1, 0))
+    assert [next(results).id, next(results).id] == [1, -1]
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+
+
+def test_a_stuck_job_idles_no_node_and_bounds_the_reading(remote, tmp_path):
+    log, gate, window = tmp_path / "log", tmp_path / "gate", 2 * WINDOW_JOBS
+    log.touch()
+    numbers, read = itertools.count(), []
+
+    def stuck(*_):
+        deadline = time.monotonic() + 60
+        while not gate.exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return gate.exists()
+
+    def note(*_):
+        with log.open("a") as file:
+            print(ray.get_runtime_context().get_node_id(), file=file)
+        return True
+
+    def release():
+        wait_until(lambda: len(log.read_text().split()) >= window - 1, 60)
+        read.append(next(numbers))
+        gate.touch()
+
+    results = remote.run_many(job(number, checker=note if number else stuck) for number in numbers)
+    threading.Thread(target=release, daemon=True).start()
+    assert next(results).verdict == "passed"
+    results.close()
+    assert read == [window]
+    assert len(set(log.read_text().split())) == 2
+
+
+def test_closing_a_stream_stops_its_programs(remote):
+    sleeper = "import time; time.sleep(100)"
+    results = remote.run_many([job(0), *[job(1, sleeper, limits={"wall": 100})] * 3])
+    next(results)
+    results.close()
+    after = remote.run_many(job(number) for number in range(4))
+    assert [result.verdict for result in after] == ["passed"] * 4
+
+
+def test_work_that_ray_gives_up_on_is_our_failure_and_the_rest_goes_on(cluster):
+    with RaySandbox(cluster.address, workers=2) as box:
+        ray.kill(box._running().members[0].actor)
+        results = list(box.run_many(job(number, SOURCES[4]) for number in range(20)))
+    lost = [result for result in results if result.verdict != "passed"]
+    assert [result.id for result in results] == list(range(20)) and 0 < len(lost) <= 4
+    assert {(result.verdict, result.hallucination, result.total) for result in lost} == {
+        ("sandbox_error", None, 1)
+    }
+    assert ray.is_initialized()
+
+
+def test_a_node_that_cannot_work_is_named(cluster):
+    with pytest.raises(InputError, match=r"^Ray node .*/absent does not exist"):
+        RaySandbox(nodes=1, runners={"python": {"libraries": ["/absent"]}}).__enter__()
+    with pytest.raises(InputError, match=r"connected to .* already"):
+        RaySandbox("127.0.0.1:9").__enter__()
+
+
+def test_the_example(cluster):
+    command = [sys.executable, CHECKOUT / "examples/ray_batch.py", cluster.address]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.stdout == "100 passed\n100 wrong_answer\n100 runtime_error\n", done.stderr
+
+
+@pytest.fixture
+def folder(tmp_path):
+    rows = [job(f"t{number // 10}", SOURCES[number % len(SOURCES)]) for number in range(SAMPLES)]
+    rows[-1] |= {"language": "perl", "source": "print 1"}
+    (tmp_path / "jobs.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return tmp_path
+
+
+def test_a_wrong_address_gets_one_line(folder):
+    done = sandbox("eval", "jobs.jsonl", "--out", "out", "--ray", "127.0.0.1:9", cwd=folder)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (3, "", 1)
+    assert "no Ray cluster answers at 127.0.0.1:9" in done.stderr
+
+
+def rows(out):
+    path = out / "results.jsonl"
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+def begin(folder, *flags, **env):
+    """Returns once it has added some results."""
+    command = [sys.executable, "-m", "halubox", "eval", "jobs.jsonl", "--out", "out", "--json", *flags]
+    before = len(rows(folder / "out"))
+    driver = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, env=os.environ | env)
+    wait_until(lambda: driver.poll() is not None or len(rows(folder / "out")) >= before + 10, 90)
+    assert driver.poll() is None
+    return driver
+
+
+def test_an_evaluation_outlives_its_driver_and_a_node(cluster, folder):
+    local = sandbox("eval", "jobs.jsonl", "--out", "local", "--workers", 4, "--json", cwd=folder)
+    for flags in ([], ["--ray", cluster.address], []):
+        with begin(folder, "--workers", "1", *flags) as driver:
+            driver.send_signal(signal.SIGKILL)
+    # This driver finds no toolchain, so Perl's version can only come from a node.
+    driver = begin(folder, "--ray", cluster.address, PATH="/absent")
+    kill_node(cluster)
+    assert len(rows(folder / "out")) < SAMPLES - 20
+    summary = json.loads(driver.communicate(timeout=120)[0])
+    assert (driver.returncode, summary) == (0, json.loads(local.stdout))
+    assert list(map(essence, rows(folder / "out"))) == list(map(essence, rows(folder / "local")))
+    assert (summary["samples"], sorted(summary["setup"]["toolchains"])) == (SAMPLES, ["perl", "python"])
+
+
+def test_with_no_node_left_there_is_an_error_and_no_hang(cluster, remote):
+    results = remote.run_many(job(number, SOURCES[4]) for number in itertools.count())
+    verdicts = [next(results).verdict]
+    while cluster.worker_nodes:
+        kill_node(cluster)
+    with pytest.raises(SandboxError, match="none of the Ray nodes"):
+        verdicts.extend(result.verdict for result in results)
+    assert set(verdicts) == {"passed", "sandbox_error"}
+    with pytest.raises(SandboxError, match="no node with CPUs"):
+        RaySandbox().__enter__()
