@@ -65,6 +65,12 @@ def test_random_and_large_values_come_back(box):
             [([1], 1), ([1.0], 2), (["a", 1], 3)],
         ),
         ("template <class T> T f(T a, T b) { return a + b; }", [([1, 2], 3), ([0.5, 1], 1.5)]),
+        ("#include <string>\ntemplate <class T> T f(T a) { return a + a; }", [([1], 2), (["a"], "aa")]),
+        (
+            "int f(int, int b) { return b; }\nstruct Solution { int f(int) { return ::f(0, 5); } };",
+            [([1], 5)],
+        ),
+        ("class Solution { int f(int) { return 1; } };\nint f(int) { return 2; }", [([1], 2)]),
         ("auto f(auto a, auto b) { return a % b; }", [([7, 4], 3)]),
         ("auto f = [](int a) { return -a; };", [([1], -1)]),
         ("#include <cstdio>\nint c = getchar();\nint f(int) { return c; }", [([1], -1)]),

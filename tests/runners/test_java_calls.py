@@ -189,3 +189,8 @@ def test_a_checker_that_throws_is_not_a_rejection(box):
     source = "class C { public static void main(String[] a) { Integer.parseInt(a[0]); } }"
     result = box.run("print(1)", "python", [{"output": "1"}], checker={"language": "java", "source": source})
     assert result.verdict == "sandbox_error" and "NumberFormatException" in result.error.message
+
+
+def test_a_set_with_an_order_is_a_list(box):
+    method = "Object f(Set<Integer> s) { return List.of(s, new TreeSet<>(s)); }"
+    assert_passes(solve(box, method, ([[2, 1]], [[2, 1], [1, 2]])))

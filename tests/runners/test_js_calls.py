@@ -56,3 +56,9 @@ def test_failures(box, source, verdict, label, line):
     result = call(box, source, 1, returns=None)
     assert (result.verdict, result.error.line) == (verdict, line)
     assert (result.hallucination and result.hallucination.subcategory) == label
+
+
+def test_a_stack_trace_shows_none_of_the_shim(box):
+    stderr = call(box, "function f(a) { return a.x() }", 1).tests[0].stderr
+    assert "at f (" in stderr
+    assert "shim" not in stderr

@@ -26,6 +26,10 @@ def test_values_survive_the_round_trip(box):
         ("sub f { scalar(keys %INC) + (defined <STDIN>) }", 0),
         ("sub f { my @a = @_; return @a; }", [1]),
         ("sub f { grep { $_ > 1 } @_ }", []),
+        ('sub f { return join "", map { $_ * 2 } 1 .. 3 }', "246"),
+        ("sub f { return !grep { $_ > 5 } 1 .. 3 }", True),
+        ("sub f { my %h = (a => 1); return keys %h == 1 }", True),
+        ("sub f { return reverse 1 .. 1 }", [1]),
         ("sub f { return (1, 2) }", [1, 2]),
         ("sub f { return () if !@_; return [@_] }", [1]),
         ("sub f { my $g = sub { return @_ }; return @_ + 1 }", 2),
@@ -58,3 +62,7 @@ def test_failures(box, source, verdict, label):
 
 def test_an_error_has_its_line(box):
     assert call(box, "sub f {\n 1 / $_[0] }", 0).error.line == 2
+
+
+def test_the_shim_gives_no_warning(box):
+    assert call(box, "sub f { 1 }", returns=1).tests[0].stderr == ""

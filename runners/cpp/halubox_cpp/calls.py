@@ -12,8 +12,8 @@ _HEADER = os.path.join(os.path.dirname(__file__), "shim", "call.h")
 _GLUE_FILE = "__halubox_glue"
 _INTERNAL = re.compile(rf"__halubox|unit\.cpp|{re.escape(os.path.dirname(_HEADER))}")
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|[^\n/]|/(?!\*))*+", re.MULTILINE)
-INTEGERS_ONLY = "-D__HALUBOX_INTEGERS_ONLY"
-"""Instantiates a template for integers alone, where its body does not compile for doubles."""
+INSTANCES = ("-D__HALUBOX_INSTANCES=3", "-D__HALUBOX_INSTANCES=2", "-D__HALUBOX_INSTANCES=1")
+"""For how many of integers, doubles and strings a template is instantiated. The first that compiles wins."""
 
 _CALL = """\
 template <class... A> static auto call({rank}, A &&...a) -> decltype({callee}(static_cast<A &&>(a)...)) {{
@@ -25,6 +25,9 @@ _GLUE = """\
 namespace __halubox {{
 struct Target {{
 {members}
+#if __HALUBOX_INSTANCES > 2
+typedef ::std::string Text;
+#endif
 template <class P> static Unknown signature(Rank<0>, P);
 }};
 }}
@@ -41,18 +44,24 @@ class _Declarations:
         """None if the name is nowhere to be called."""
         found: dict[str, list[bool]] = {"": [], "Solution": [], "other": []}
         scopes, start, parentheses, has_solution = [""], 0, 0, False
+        is_public = has_public_method = False
         for at, word in enumerate(words):
             if word == "{":
                 scopes.append(_scope(words[start:at], scopes[-1]))
-                has_solution |= scopes[-1] == "Solution"
+                if scopes[-1] == "Solution":
+                    has_solution, is_public = True, "struct" in words[start:at]
+            elif word in ("public", "protected", "private") and words[at + 1 : at + 2] == [":"]:
+                is_public = word == "public" if scopes[-1] == "Solution" else is_public
             elif word == "}" and len(scopes) > 1:
                 scopes.pop()
             elif word == name and not parentheses and _may_declare(words, at):
                 found[scopes[-1]].append(_is_generic(words, start, at))
+                has_public_method |= scopes[-1] == "Solution" and is_public and words[at + 1] == "("
             parentheses += (word == "(") - (word == ")")
             if word in ("{", "}", ";"):
                 start = at + 1
-        if found[""]:
+        # The method comes first: a function of its name may be its helper.
+        if found[""] and not has_public_method:
             self.owner = ""
         elif has_solution and name in words:  # it may be inherited
             self.owner = "Solution"

@@ -159,9 +159,10 @@ class Compiler:
             files[unit] = calls.translation_unit(program.source, program.call).encode()
         # The shim comes first so that it starts first, and flags late since -l looks only backwards.
         argv = (self._executable, shim, unit, *flags, *self._libraries, _WRAP, "-o", BINARY)
-        outcome = await tools.run(Command(argv), files=files, collect=[BINARY])
-        if not _succeeded(outcome) and calls.is_generic(program):
-            outcome = await tools.run(Command((*argv, calls.INTEGERS_ONLY)), files=files, collect=[BINARY])
+        for command in [(*argv, flag) for flag in calls.INSTANCES] if calls.is_generic(program) else [argv]:
+            outcome = await tools.run(Command(command), files=files, collect=[BINARY])
+            if _succeeded(outcome):
+                break
         return outcome
 
     async def _shim(self, name: str, tools: Tools, *, calling: bool = False) -> str:

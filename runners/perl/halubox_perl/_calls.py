@@ -12,15 +12,17 @@ _INVOCANT = re.compile(r"\$(?:self|class|this)\b|[{;]\s*shift\s*;|\A[^;]*\(\s*un
 _RESULT = re.compile(r"\breturn\b\s*([^;]{0,500})")
 _MODIFIER = re.compile(r"\s(?:if|unless|for|foreach|while)\b.*", re.S)
 _VARIABLE = r"(?:\$*\w+|\{\})"
+# Not the argument of a function without parentheses, as in `join "", 1..3`, nor part of a pattern.
+_RANGE = r"(?:reverse\s*)?(?!!|[A-Za-z_][\w:]*+(?!\(\)))[^?~]*\.\.[^?]*"
 # Each is matched against a whole expression, without what its brackets hold.
 _SHAPES = {
     "reference": r"\\.*|\[\]|\{\}",
     "hash": rf"%{_VARIABLE}",
     "list": rf"@{_VARIABLE}(?:\[\]|\{{\}})?|(?:map|grep|sort|split|keys|values|uniq|qw|wantarray)\b.*"
-    r"|reverse\b[^$]*(?:@|\b(?:sort|map|split)\b).*|[^?]*\.\.[^?]*|\(\)\s*x\b.*|[@$]\w+\s*,.*",
+    rf"|reverse\b[^$]*(?:@|\b(?:sort|map|split)\b).*|{_RANGE}|\(\)\s*x\b.*|[@$]\w+\s*,.*",
     "scalar": r"\$\w+\s*=~.*[^g]",
 }
-_COMPARED = re.compile(r"\(\)\s*(?:[=!]=|[<>?])")
+_COMPARED = re.compile(rf"(?:\(\)|^(?:keys|values)\s*%{_VARIABLE})\s*(?:[=!]=|[<>?])")
 
 
 def without_demo(source: str) -> str:

@@ -5,6 +5,10 @@
 #pragma GCC system_header
 #include "values.h"
 
+#ifndef __HALUBOX_INSTANCES
+#define __HALUBOX_INSTANCES 2
+#endif
+
 namespace __halubox {
 
 template <class... A> struct List {};
@@ -63,8 +67,11 @@ template <class Target> class Caller {
     typedef List<Object, Of0, Of1, Of2, Of3, Of4, Of5, Starting<int>, Starting<long>, Starting<long long>,
                  Starting<double>, Starting<float>, Starting<bool>, Starting<char>, ByValue, ByReference,
                  ByConstant, Instance<long long>
-#ifndef __HALUBOX_INTEGERS_ONLY
+#if __HALUBOX_INSTANCES > 1
                  , Instance<double>
+#endif
+#if __HALUBOX_INSTANCES > 2
+                 , Instance<typename Target::Text>
 #endif
                  > Pickers;
     // Default arguments come last, or a shortened call might be converted to suit another overload.

@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +16,7 @@ import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.SortedSet;
 
 /** Writes a returned value as ASCII JSON, by its class and content. */
 final class JsonWriter {
@@ -71,11 +73,15 @@ final class JsonWriter {
                 || value instanceof StringBuffer;
     }
 
+    private static boolean isOrderedSet(Object value) {
+        return value instanceof SortedSet || value instanceof LinkedHashSet;
+    }
+
     private void container(Object value) throws Throwable {
         boolean extended = value.getClass().getClassLoader() != null;
         if (value instanceof Object[]) {
             array(value);
-        } else if (value instanceof List || value instanceof Deque) {
+        } else if (value instanceof List || value instanceof Deque || isOrderedSet(value)) {
             array(extended ? inherited(value, "toArray", Object[].class) : ((Collection<?>) value).toArray());
         } else if (value instanceof Map) {
             object(extended ? (Set<?>) inherited(value, "entrySet", Set.class) : ((Map<?, ?>) value).entrySet());

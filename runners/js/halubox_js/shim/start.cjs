@@ -75,6 +75,10 @@ function report(event) {
 function reportError(error) {
   try {
     report(require('./describe.cjs')(error, file));
+    // Node prints the stack next, and these frames are not the program's.
+    const lines = typeof error?.stack === 'string' ? error.stack.split('\n') : [];
+    const kept = lines.filter((line) => !(line.startsWith('    at ') && line.includes(`${__dirname}/`)));
+    if (kept.length < lines.length) error.stack = kept.join('\n');
   } catch {
     // The program broke the built-ins, or threw an object that resists reading.
   }

@@ -2,6 +2,7 @@
 package Halubox::Values;
 
 BEGIN { $^H |= 0x602 }    # `use strict`, without strict.pm
+BEGIN { ${^WARNING_BITS} = "\0" x 32 }    # `no warnings`: builtin::is_bool is experimental in 5.36
 
 my $DEEPEST  = 900;
 my $INFINITY = 9**9**9;
