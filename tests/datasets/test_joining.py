@@ -6,6 +6,8 @@ import pytest
 
 from halubox import InputError, Job, Test
 from halubox.datasets import BadRow, Dataset, Problem, Sample, format_names
+from halubox.evaluate.records import read_results
+from halubox.evaluate.run import Plan, evaluate
 from halubox.registry import plugins
 
 PROBLEM = {
@@ -113,3 +115,25 @@ def test_a_plugin_adds_a_format(load, judge):
         assert judge(load([{"quiz_answer": "4", "completion": "print(4)"}])) == ["passed"]
     finally:
         plugins()[0].unregister(plugin)
+
+
+def test_a_note_is_not_run_in_place_of_the_code(load, judge):
+    noted = {"task_id": 7, "source": "some-model"}
+    verdicts = judge(load([noted | {"completion": None}, noted | {"completion": BODY}, noted], [PROBLEM]))
+    assert verdicts == [
+        "'completion' must be a string, not null",
+        "passed",
+        "there is no code to run in 'completion'",
+    ]
+    job = {"language": "python", "source": "print(1)", "tests": [{"output": "1"}]}
+    assert judge(load([job | {"response": "Sorry"}, job | {"output": "2"}])) == ["passed", "passed"]
+
+
+def test_results_keep_the_ids_as_given(write, load, box, tmp_path):
+    job = {"language": "python", "source": "print(1)", "tests": [{"output": "1"}]}
+    ids = [{"id": 7}, {"id": "008"}, {"id": "a-0", "task_id": "a"}, {"id": "7"}]
+    plan = Plan(samples=str(write("jobs.jsonl", [job | one for one in ids])), version=str)
+    for _ in range(2):  # the second run resumes
+        assert evaluate(load(plan.samples), box, tmp_path / "out", plan).tasks == 3
+        found = [(row.id, row.task_id, row.sample) for row in read_results(tmp_path / "out")]
+        assert found == [(7, 7, 0), ("008", "008", 0), ("a-0", "a", 0), ("7", 7, 1)]

@@ -12,8 +12,8 @@ from halubox.datasets.adapter import Code, Dataset, Problem
 from halubox.datasets.model import BadRow, Benchmark, Options, Sample
 from halubox.datasets.programs import make_job
 from halubox.datasets.recognition import named_format, recognise
-from halubox.datasets.replies import reply_key, reply_text
-from halubox.datasets.rows import Record, list_files, read_records, text
+from halubox.datasets.replies import VAGUE_KEYS, reply_key, reply_text
+from halubox.datasets.rows import Record, list_files, read_records, spelling, text
 from halubox.datasets.store import ProblemStore
 from halubox.errors import InputError
 from halubox.inputs.validation import parse_tests
@@ -57,6 +57,7 @@ class _Files:
         self._dataset, self._options = dataset, dataset.options
         self._samples, self._problems = samples, problems
         self._unreadable: list[BadRow] = []
+        self._spellings: dict[str, str | int] = {}
         self._last: tuple[object, Problem | str] | None = None
         self.field, self._fixed_key = self._choose_field()
 
@@ -66,7 +67,14 @@ class _Files:
     def _reply_key(self, record: Record) -> str | None:
         dataset = self._dataset
         is_problem = not self._problems or dataset.recognises(record.row)
-        return reply_key(record.row, dataset.solution_keys + dataset.reserved_keys if is_problem else ())
+        finished = (key for key in dataset.verbatim_keys if is_problem and record.row.get(key) is not None)
+        reserved = dataset.solution_keys + dataset.reserved_keys if is_problem else ()
+        return next(finished, None) or reply_key(record.row, reserved)
+
+    def _code_key(self, record: Record) -> str:
+        key = None if self._fixed_key else self._reply_key(record)
+        is_sure = key not in VAGUE_KEYS or key in self._dataset.verbatim_keys
+        return key if key and is_sure else self.field
 
     def _choose_field(self) -> tuple[str, bool]:
         """Made once for all rows: one that lacks its reply must not be scored on the reference."""
@@ -122,7 +130,7 @@ class _Files:
             tasks: list[tuple[str, Record | None]] = []
             try:
                 tasks += [(name, None) for name in link(record)] if link else self._dataset.tasks(record)
-                key = self.field if self._fixed_key else self._reply_key(record) or self.field
+                key = self._code_key(record)
                 codes = self._dataset.codes(record.row, key) if key in record.row else []
                 if not codes:
                     raise InputError(f"there is no code to run in {key!r}")
@@ -130,6 +138,8 @@ class _Files:
                 yield record.bad(error, tasks[0][0] if tasks else None)
                 continue
             for task_id, own_problem in tasks:
+                if task_id.isdecimal() and task_id not in self._spellings:
+                    self._spellings[task_id] = spelling(task_id, record.row, self._dataset.id_keys)
                 for code in codes:
                     yield _Entry(record, task_id, numbers[task_id], key, code, own_problem)
                     numbers[task_id] += 1
@@ -164,8 +174,15 @@ class _Files:
             job = make_job(problem, code, language, self._options, verbatim=verbatim)
         except InputError as error:
             return entry.record.bad(error, entry.task_id)
-        job = structs.replace(job, id=entry.task_id)
-        return Sample(task_id=entry.task_id, sample=entry.number, job=job, subset=problem.subset, row=row)
+        spelled = self._spellings.get(entry.task_id, entry.task_id)
+        return Sample(
+            task_id=entry.task_id,
+            given_id=spelled,
+            sample=entry.number,
+            job=structs.replace(job, id=job.id if entry.own_problem and job.id is not None else spelled),
+            subset=problem.subset,
+            row=row,
+        )
 
     @functools.cached_property
     def _census(self) -> tuple[int, dict[str, None]]:

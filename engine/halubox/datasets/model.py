@@ -28,6 +28,8 @@ class Sample(Struct, frozen=True, kw_only=True):
 
     task_id: str
     """For CodeHaluEval a task is one test of a problem in one subset: `subset/problem/test`."""
+    given_id: str | int | None = None
+    """`task_id` as the task's first sample spells it, such as 7 or "0007"."""
     sample: int
     """Its number within the task, from 0."""
     job: Job

@@ -14,6 +14,8 @@ REPLY_KEYS = (
     *("generation", "generations", "generated_code", "code", "output_list", "response", "responses"),
     *("full_response", "reply", "output", "outputs", "samples", "messages", "choices", "source"),
 )
+VAGUE_KEYS = ("output", "outputs", "source")
+"""As often a test's answer or a model's name, so they never stand in for a reply that is missing."""
 _FENCE_TAG = re.compile(r"^ {0,3}```+ ?([\w+]{1,20})\s*$", re.MULTILINE)
 _SIGNS = {
     "cpp": re.compile(r"^#include ?<[\w./+]+>", re.MULTILINE),
@@ -25,7 +27,8 @@ _SIGNS = {
 
 def reply_key(row: Row, reserved: Collection[str] = ()) -> str | None:
     keys = [key for key in REPLY_KEYS if key in row and key not in reserved]
-    return next((key for key in keys if row[key] is not None), keys[0] if keys else None)
+    filled = (key for key in keys if row[key] is not None and key not in VAGUE_KEYS)
+    return next(filled, keys[0] if keys else None)
 
 
 def replies(value: object) -> Sequence[object]:

@@ -93,6 +93,14 @@ def find_id(row: Row, keys: Iterable[str]) -> str | None:
     return None
 
 
+def spelling(task_id: str, row: Row, keys: Iterable[str]) -> str | int:
+    """The id as the row has it, so that results can be joined to their samples: 7 stays a number."""
+    given = next((row[key] for key in keys if row.get(key) is not None), None)
+    if type(given) in (int, str) and (str(given).lstrip("0") or "0") == task_id:
+        return given if isinstance(given, str) else int(task_id)
+    return task_id
+
+
 def text(row: Row, key: str, default: str | None = None) -> str:
     value = row.get(key)
     if value is None:

@@ -47,6 +47,11 @@ def _stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
     return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
 
 
+def _task_of(sample: Sample) -> str | int:
+    task = sample.task_id if sample.given_id is None else sample.given_id
+    return encodable(task) if isinstance(task, str) else task
+
+
 class _Run:
     def __init__(self, benchmark: Benchmark, judge: Judge, out: Path, plan: Plan) -> None:
         self.benchmark, self.judge, self.out, self.plan = benchmark, judge, out, plan
@@ -85,7 +90,7 @@ class _Run:
                 self.rules.add("checker" if job.checker else job.compare.rule)
                 if len(self.limits) < LIMITS_SHOWN:
                     self.limits[job.limits] = None
-                if not journal.holds(encodable(sample.task_id), sample.sample):
+                if not journal.holds(_task_of(sample), sample.sample):
                     waiting.append(sample)
                     yield job
 
@@ -95,7 +100,8 @@ class _Run:
         try:
             for result in results:
                 self._note_toolchain(result)
-                journal.append(row_of(waiting.popleft(), result))
+                sample = waiting.popleft()
+                journal.append(msgspec.structs.replace(row_of(sample, result), task_id=_task_of(sample)))
                 tick()
         finally:
             if isinstance(results, Generator):

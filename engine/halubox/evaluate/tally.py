@@ -52,7 +52,8 @@ class Tally:
     def pass_rates(
         self, ks: Sequence[int], without: Collection[str | int] = ()
     ) -> tuple[dict[str, float | None], dict[str, Interval | None]]:
-        alike = Counter(task for name, task in self._tasks.items() if name not in without)
+        left_out = {str(name).lstrip("0") for name in without}  # 7, "7" and "007" are one task
+        alike = Counter(task for name, task in self._tasks.items() if str(name).lstrip("0") not in left_out)
         tasks = [(_count(task), _count(task, ["passed"]), count) for task, count in alike.items()]
         samples = sum(size * count for size, _, count in tasks)
         rates: dict[str, float | None] = {"1": None}

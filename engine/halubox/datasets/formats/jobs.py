@@ -37,7 +37,9 @@ class Jobs(Dataset):
         language = self.options.language or row.get("language")
         if language is None and "source" in row:
             raise InputError("'language' is missing; add it, or give it with --language")
-        settings = {key: row[key] for key in _SETTINGS if key in row}
+        settings = {key: row[key] for key in ("id", *_SETTINGS) if key in row}
+        if not isinstance(settings.get("id"), str | int):  # a data frame may have made 7.0 of it
+            settings.pop("id", None)
         job = parse_job({"language": language or "python", "source": "", **settings})
         entry_point = next((test.call for test in job.tests if test.call), None)
         return Problem(job=job, any_language=language is None, entry_point=entry_point)
