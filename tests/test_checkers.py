@@ -98,3 +98,15 @@ def test_from_the_command_line(tmp_path):
         (tmp_path / name).write_text(text)
     done = sandbox("run", "a.py", "--tests", "t.json", "--checker", "c.py", cwd=tmp_path)
     assert done.returncode == 1 and "bad sum" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import sys\nAC = 42\nsys.exit(AC if sys.argv[3] == 'feedback/' else AC + 1)",
+        "# There are 42 or 43 items.\nimport sys\nsys.exit(0)",
+    ],
+)
+def test_a_convention_that_the_source_hardly_shows(box, source):
+    checker = {"language": "python", "source": source}
+    assert box.run("print(1)", "python", [{"output": "2"}], checker=checker).verdict == "passed"

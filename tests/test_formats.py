@@ -191,3 +191,9 @@ def test_a_validator_with_headers_judges(folder, box):
 def test_refused_folders(folder, files, words):
     with pytest.raises(InputError, match=words):
         load_tests(folder(files))
+
+
+def test_the_callers_checker_replaces_a_validator_that_cannot_be_used(folder):
+    package = folder(PACKAGE | {"output_validator/a.py": "", "output_validator/run": ""})
+    suite = load_tests(package, has_checker=True)
+    assert (len(suite.tests), suite.checker) == (1, None)

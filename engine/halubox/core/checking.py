@@ -19,6 +19,7 @@ LIMITS = Limits(time=20, memory=2048)
 REJECTED = "the checker rejected the output"
 MESSAGE_CHARS = 500
 FEEDBACK = "feedback/judgemessage.txt"
+_NO_TESTLIB = "; name the folder that holds it in runners.cpp.libraries"
 # Arguments, the status that accepts, and those that reject.
 CONVENTIONS = {
     "kattis": (("input", "answer", "feedback/"), 42, (43,)),
@@ -30,8 +31,9 @@ def convention_of(checker: Checker) -> str:
     """Their arguments differ, so it must be known before the run."""
     if checker.convention or "testlib.h" in checker.source:
         return checker.convention or "testlib"
-    statuses = set(re.findall(r"(?<![\w.])4[23](?![\w.])", checker.source))
-    exits_so = re.search(r"(?:exit|return|exitCode\s*=)\s*\(?\s*4[23]\b", checker.source, re.IGNORECASE)
+    code = re.sub(r"(?m)^[ \t]*+(?://|# ).*", "", checker.source)
+    statuses = set(re.findall(r"(?<![\w.])4[23](?![\w.])", code))
+    exits_so = re.search(r"(?:exit|return|exitCode\s*=)\s*\(?\s*4[23]\b", code, re.IGNORECASE)
     return "kattis" if len(statuses) == 2 or exits_so or "validate.h" in checker.source else "testlib"
 
 
@@ -70,8 +72,9 @@ class Checking:
             self._build or (await build_program(self._shop, runner, program, self._ticket, LIMITS))[0]
         )
         if build.fault:
+            remedy = _NO_TESTLIB if build.fault.message.startswith("testlib.h:") else ""
             raise SandboxError(
-                f"the checker does not compile: line {build.fault.line}: {build.fault.message}"
+                f"the checker does not compile: line {build.fault.line}: {build.fault.message}{remedy}"
             )
         convention = convention_of(checker)
         arguments, accepts, rejects = CONVENTIONS[convention]
@@ -89,6 +92,11 @@ class Checking:
         (outcome,) = await cells.run(self._ticket, batch)
         if outcome.breach and (error := of_breach(outcome, limits).error):
             raise SandboxError(f"the checker was stopped: {error.message}")
+        if outcome.exit_code in (42, 43) and convention == "testlib" and not checker.convention:
+            # The guess was wrong, and so were the arguments that it had.
+            return await self._run(
+                msgspec.structs.replace(checker, convention="kattis"), given, expected, actual
+            )
         if outcome.exit_code == accepts:
             return None
         # An uncaught error also exits with 1, which testlib would take for a rejection.

@@ -35,7 +35,7 @@ def package_of(folder: str) -> str | None:
     return None
 
 
-def package_document(root: str, folder: str, read: Read) -> dict[str, object]:
+def package_document(root: str, folder: str, read: Read, *, has_checker: bool = False) -> dict[str, object]:
     """The package's tests that lie in `folder`, in the shape of our own test file."""
     folder, data = os.path.abspath(folder), os.path.join(root, "data")
     problem = _yaml(os.path.join(root, "problem.yaml"), read)
@@ -50,6 +50,8 @@ def package_document(root: str, folder: str, read: Read) -> dict[str, object]:
     tests = folder_tests(data, groups if folder in (root, data) else [folder], read)
     flags = _words(problem, "validator_flags") + _test_flags(data, tests, read)
     document: dict[str, object] = {"tests": tests, "limits": _limits(root, problem, read)}
+    if has_checker:
+        return document | {"compare": "kattis"}
     if "custom" in validation or os.path.isdir(os.path.join(root, "output_validator")):
         return document | {"checker": validator_checker(root, flags, read), "compare": "kattis"}
     return document | {"compare": " ".join(["kattis", *flags])}

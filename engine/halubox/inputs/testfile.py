@@ -86,24 +86,31 @@ def unreadable(path: str | os.PathLike[str], what: str, error: OSError | ValueEr
     return InputError(f"{name}: cannot read the {what} ({error.strerror}); check its path and permissions")
 
 
-def load_tests(path: str | os.PathLike[str]) -> Suite:
-    """From a file or a folder, whose shape tells its format."""
+def load_tests(path: str | os.PathLike[str], *, has_checker: bool = False) -> Suite:
+    """From a file or a folder, whose shape tells its format.
+
+    `has_checker` says that the caller brings one, so a package's own validator need not be usable.
+    """
     text = None if os.path.isdir(path) else read_text(path, "test file")
     try:
-        return _suite(_folder_document(os.fspath(path)) if text is None else _own_shape(_parse_json(text)))
+        if text is None:
+            return _suite(_folder_document(os.fspath(path), has_checker))
+        return _suite(_own_shape(_parse_json(text), has_checker))
     except InputError as error:
         raise InputError(f"{file_name(path)}: {error}") from None
 
 
-def _folder_document(folder: str) -> object:
+def _folder_document(folder: str, has_checker: bool) -> object:
     from halubox.inputs.folders import folder_tests
     from halubox.inputs.kattis import package_document, package_of
 
     root = package_of(folder)
-    return package_document(root, folder, read_text) if root else folder_tests(folder, [folder], read_text)
+    if root is None:
+        return folder_tests(folder, [folder], read_text)
+    return package_document(root, folder, read_text, has_checker=has_checker)
 
 
-def _own_shape(document: object) -> object:
+def _own_shape(document: object, has_checker: bool) -> object:
     if (
         isinstance(document, list)
         and document
@@ -118,7 +125,7 @@ def _own_shape(document: object) -> object:
     if "tests" in document and document.keys() & _COMPANION_KEYS and not document.keys() & _KEYS[1:]:
         from halubox.inputs.companion import companion_document
 
-        return companion_document(document)
+        return companion_document(document | {"customCheckerPath": None} if has_checker else document)
     if "tests" not in document and document.keys() & _APPS_KEYS:
         from halubox.inputs.apps import apps_document
 

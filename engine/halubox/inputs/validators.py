@@ -14,7 +14,7 @@ _LANGUAGES = {".py": "python", ".java": "java", ".js": "js", ".pl": "perl"} | di
 )
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 _ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
-_REMEDY = "copy the tests out of the package, and give a checker of one file with --checker"
+_REMEDY = "give a checker of one file with --checker"
 
 
 def validator_checker(root: str, flags: list[str], read: Read) -> Checker:
