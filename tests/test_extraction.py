@@ -170,3 +170,9 @@ def test_agrees_with_livecodebench():
     agreed = sum(extract_code(row["output_list"][0], "python") == row["code_list"][0] for row in rows)
     assert agreed >= 0.99 * len(rows)
     assert all(extract_code(row["code_list"][0], "python") == row["code_list"][0] for row in rows)
+
+
+def test_a_tagged_example_does_not_beat_an_untagged_solution():
+    solution = "def f(xs):\n    return sum(xs)"
+    reply = f"```\n{solution}\n```\nUse it so:\n```python\nprint(f([1]))\n```"
+    assert extract_code(reply, "python", entry_point="f") == solution

@@ -40,6 +40,10 @@ class _Candidate:
         self.needs = set(WORD.findall(self.masked)) - set(_ASSIGNED.findall(self.masked)) - self.defines
         self.is_program = bool(_READS.search(self.masked.replace("<>(", "")) and _WRITES.search(self.masked))
 
+    @property
+    def is_solution(self) -> bool:
+        return bool(self.defines) or self.is_program or any(map(_is_body_part, self.items))
+
     def rank(self, entry_point: str | None) -> tuple[bool, int, bool]:
         if entry_point in self.defines:
             return True, 0, self.block.is_closed
@@ -88,7 +92,12 @@ def _in_language(blocks: list[Block], language: str) -> list[Block]:
     blocks = [block for block in blocks if block.code.strip()]
     sources = [one for one in blocks if one.tag not in _NOT_SOURCE and not _TRANSCRIPT.match(one.code)]
     tagged = [block for block in sources if language_name(block.tag) == language]
-    return tagged or [block for block in sources if not block.tag] or sources or blocks
+    untagged = [block for block in sources if not block.tag]
+    if tagged and untagged and not any(_Candidate(block, language).is_solution for block in tagged):
+        # Only an example of its use may have got a tag.
+        defining = [block for block in untagged if _Candidate(block, language).defines]
+        return defining + tagged
+    return tagged or untagged or sources or blocks
 
 
 def _without_excerpts(blocks: list[Block]) -> list[Block]:
