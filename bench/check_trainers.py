@@ -65,7 +65,8 @@ def check_trl():
             )
             trainer.train()
         logs, step = trainer._logs, trainer.state.log_history[0]
-        scored = zip(logs["completion"], logs["rewards"]["share"], strict=True)
+        replies = [one if isinstance(one, str) else one[-1]["content"] for one in logs["completion"]]
+        scored = zip(replies, logs["rewards"]["share"], strict=True)
         scored = [(reply, score) for reply, score in scored if not math.isnan(score)]
         assert len(scored) == 16 and step["rewards/halubox/unjudged"] == 0.5
         assert all(score == {RIGHT: 1, HALF: 0.5}.get(reply, 0) for reply, score in scored), scored
@@ -94,7 +95,7 @@ def verl_config(path, manager, **options):
 
     function = {"path": path, "name": "compute_score", "reward_kwargs": options}
     reward = {"custom_reward_function": function, "reward_manager": {"source": "register", "name": manager}}
-    return OmegaConf.create({"reward": reward})
+    return OmegaConf.create({"reward": reward, "trainer": {"experiment_name": "check"}})
 
 
 async def score_in_loop(config):

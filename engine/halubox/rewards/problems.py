@@ -173,7 +173,7 @@ def _stub(prompt: object, language: str, entry_point: str | None) -> str | None:
         return None
     code = extract_code(prompt, language, entry_point=entry_point)
     name = re.escape(entry_point)
-    declares = rf"^def {name}\(" if language == "python" else rf"\b{name}\b.*\s*\{{"
+    declares = rf"^def +{name}\b" if language == "python" else rf"\b{name}\b.*\s*\{{"
     if not (starts_as_code(code, language) and re.search(declares, code, re.MULTILINE)):
         return None
     return code if code == prompt else code + "\n"
