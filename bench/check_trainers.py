@@ -110,11 +110,12 @@ def check_verl():
     from verl.trainer.ppo.reward import get_custom_reward_fn
     from verl.workers.reward_manager import DAPORewardManager, NaiveRewardManager
 
+    loop = asyncio.new_event_loop()  # one for all: verl binds a class-wide semaphore to it
     example = Path(__file__).parents[1] / "examples" / "verl_reward.py"
     options = {"mode": "share", "weights": {"naming": -0.5}, "limits": {"time": 1}, "sandbox": {"workers": 2}}
     for path in ("pkg://halubox.rewards", halubox.rewards.__file__, str(example)):
         for manager in ("naive", "dapo", "gdpo", "rate_limited"):
-            outputs = asyncio.run(score_in_loop(verl_config(path, manager, **options)))
+            outputs = loop.run_until_complete(score_in_loop(verl_config(path, manager, **options)))
             assert [output["reward_score"] for output in outputs] == [1, 0.5, -0.5], outputs
             print(f"ok: the {manager} reward loop, loaded from {path}")
     extras = [output["reward_extra_info"] for output in outputs]
