@@ -146,11 +146,14 @@ def test_a_stuck_job_idles_no_node_and_bounds_the_reading(remote, tmp_path):
     assert len(set(log.read_text().split())) == 2
 
 
-def test_closing_a_stream_stops_its_programs(remote):
-    sleeper = "import time; time.sleep(100)"
-    results = remote.run_many([job(0), *[job(1, sleeper, limits={"wall": 100})] * 3])
-    next(results)
-    results.close()
+def test_an_interrupt_stops_the_programs(remote):
+    def sleepers():
+        yield from [job(0, "import time; time.sleep(900)", limits={"wall": 900})] * 3
+        time.sleep(0.5)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        next(remote.run_many(sleepers()))
     after = remote.run_many(job(number) for number in range(4))
     assert [result.verdict for result in after] == ["passed"] * 4
 

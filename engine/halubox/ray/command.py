@@ -10,11 +10,12 @@ from halubox.ray.sandbox import RaySandbox
 
 
 @contextmanager
-def _stdout_to_stderr() -> Iterator[None]:
-    """Ray prints news, such as a node's death, to stdout, from Python and from C++."""
+def _stdout_muted() -> Iterator[None]:
+    """Ray prints each retry to stdout, some with a page of traceback. What matters reaches us as an error."""
     sys.stdout.flush()
     saved = os.dup(1)
-    os.dup2(2, 1)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
     try:
         yield
     finally:
@@ -28,5 +29,5 @@ def on_cluster(
     address: str, arguments: Mapping[str, Any]
 ) -> Iterator[tuple[RaySandbox, Callable[[str], str]]]:
     """A sandbox, and a function that gives the version of a language's toolchain on its nodes."""
-    with _stdout_to_stderr(), RaySandbox(address, **arguments) as box:
+    with _stdout_muted(), RaySandbox(address, **arguments) as box:
         yield box, box._version
