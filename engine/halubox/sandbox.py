@@ -19,6 +19,7 @@ from halubox.limits import Limits
 from halubox.results import Result
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 
 class _Loop:
@@ -80,10 +81,10 @@ def _wait(future: Future[T]) -> T:
         raise
 
 
-def _until_error(jobs: Iterable[JobLike], errors: list[Exception]) -> Iterator[JobLike]:
+def _until_error(items: Iterable[Item], errors: list[Exception]) -> Iterator[Item]:
     """Holds the input's own error back, so that the jobs before it still give their results."""
     try:
-        yield from jobs
+        yield from items
     except Exception as error:
         errors.append(error)
 
@@ -172,18 +173,25 @@ class Sandbox:
         An invalid job gives a `sandbox_error` result that says why.
         """
         check_jobs(jobs)
-        loop = self._running()
-        window: deque[Future[Result]] = deque()
-        errors: list[Exception] = []
-        try:
-            for job in _until_error(jobs, errors):
-                window.append(loop.submit(loop.engine.judge_any(job)))
-                while window and (len(window) >= READ_AHEAD * self._settings.workers or window[0].done()):
-                    yield _wait(window.popleft())
-            while window:
+        yield from on_engine(self, Engine.judge_any, jobs)
+
+
+def on_engine(
+    box: Sandbox, work: Callable[[Engine, Item], Coroutine[object, None, T]], items: Iterable[Item]
+) -> Generator[T, None, None]:
+    """`run_many` for any work of the engine's. It is for this package's own features."""
+    loop = box._running()
+    window: deque[Future[T]] = deque()
+    errors: list[Exception] = []
+    try:
+        for item in _until_error(items, errors):
+            window.append(loop.submit(work(loop.engine, item)))
+            while window and (len(window) >= READ_AHEAD * box._settings.workers or window[0].done()):
                 yield _wait(window.popleft())
-            if errors:
-                raise errors.pop()
-        finally:
-            for future in reversed(window):
-                future.cancel()
+        while window:
+            yield _wait(window.popleft())
+        if errors:
+            raise errors.pop()
+    finally:
+        for future in reversed(window):
+            future.cancel()

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -62,7 +63,7 @@ def _numbers_match(want: float, got: float, tolerance: float) -> bool:
 def _retyped(want: object, got: object) -> object:
     """A scalar of a language that has one kind of them, read as the kind that is expected."""
     if isinstance(want, bool):
-        return {0: False, "0": False, "": False, None: False, 1: True, "1": True}.get(got, got)  # type: ignore[call-overload]
+        return {0: False, "0": False, "": False, None: False, 1: True, "1": True}.get(got, got)
     if isinstance(want, str):
         return dumps(got) if type(got) in (int, float) else got
     if isinstance(want, int | float) and isinstance(got, bool | str):
@@ -71,6 +72,23 @@ def _retyped(want: object, got: object) -> object:
         except (ValueError, RecursionError):
             return got
     return got
+
+
+def typed_like(examples: Sequence[Any], value: Any) -> Any:
+    """A value from such a language, with the kinds of scalar that the examples have in the same places."""
+    if isinstance(value, list):
+        lists = [example for example in examples if isinstance(example, list)]
+        if lists and all(len(example) == len(value) for example in lists):
+            return [typed_like(column, item) for *column, item in zip(*lists, value, strict=True)]
+        items = [item for example in lists for item in example]
+        return [typed_like(items, item) for item in value]
+    if isinstance(value, dict):
+        maps = [example for example in examples if isinstance(example, dict)]
+        items = [item for example in maps for item in example.values()]
+        return {key: typed_like([m[key] for m in maps if key in m] or items, v) for key, v in value.items()}
+    scalars = [example for example in examples if isinstance(example, bool | int | float | str)]
+    kinds = {float if type(scalar) is int else type(scalar) for scalar in scalars}
+    return _retyped(scalars[0], value) if len(kinds) == 1 else value
 
 
 def _first_difference(want: Any, got: Any, tolerance: float, untyped: bool) -> tuple[str, Any, Any] | None:

@@ -103,3 +103,12 @@ def test_a_late_difference_is_kept_in_view(tmp_path):
     failure = rows(tmp_path)[0]["failure"]
     assert "3999\noops\n4001" in failure["actual"] and "4000" in failure["expected"]
     assert failure["cut"] == ["expected", "actual"]
+
+
+def test_an_early_exit_fails_and_the_score_of_a_trusting_grader_is_shown(tmp_path):
+    sources = ["x = 1", "raise SystemExit(0)", "raise SystemExit(1)", "x = 2"]
+    tests = {"tests": [{"code": "assert x == 1"}]}
+    save(tmp_path / "samples.jsonl", [job(n, source) | tests for n, source in enumerate(sources)])
+    summary = json.loads(run(tmp_path, "--json").stdout)
+    assert summary["pass_at_k"]["1"] == 0.25
+    assert summary["early_exits"] == {"samples": 1, "pass_at_1_if_passed": 0.5}

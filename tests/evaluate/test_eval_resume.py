@@ -19,6 +19,7 @@ from halubox.results import Error
 
 class Samples:
     format, field, files = "jobs", "source", ()
+    runs_own_solutions = False
 
     def __init__(self, count):
         self.size = count

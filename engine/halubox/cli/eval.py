@@ -18,6 +18,7 @@ from halubox.core.engine import inline_engine
 from halubox.core.scheduler import Inline
 from halubox.datasets import Options, open_benchmark
 from halubox.errors import InputError
+from halubox.evaluate.fuzzing import FuzzPlan
 from halubox.evaluate.records import REPORT, RESULTS, SUMMARY, Summary
 from halubox.evaluate.run import Plan, evaluate
 from halubox.jail.bpf import check_names
@@ -86,7 +87,7 @@ def _write_report(out: Path) -> None:
 
 
 def _status(summary: Summary) -> int:
-    if summary.sandbox_errors or (summary.references and summary.references.sandbox_errors):
+    if any(part and part.sandbox_errors for part in (summary, summary.references, summary.fuzz)):
         return status.OUR_FAULT
     return status.OK if summary.complete else status.BAD_INPUT
 
@@ -108,6 +109,13 @@ def _status(summary: Summary) -> int:
     help="Skip a sample's tests after its first failure.  [default: on for benchmarks]",
 )
 @click.option("--diagnose/--no-diagnose", default=None, help="Run failures again to find their cause.")
+@click.option(
+    "--fuzz",
+    type=click.IntRange(1, 100_000),
+    metavar="N",
+    help="Also run N tests for each task, generated from its reference solution.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="For --fuzz.")
 @click.option(
     "--ray", metavar="ADDRESS", help="Judge on this Ray cluster; --workers then counts for each node."
 )
@@ -144,6 +152,7 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
                 version=version,
                 ks=wanted,
                 check_references=flags["check_references"],
+                fuzz=flags["fuzz"] and FuzzPlan(flags["fuzz"], flags["seed"]),
                 progress=progress,
             )
             summary = evaluate(benchmark, box, folder, plan, then=partial(_write_report, folder))

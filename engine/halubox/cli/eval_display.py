@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import click
 
 from halubox.cli.display import printable
-from halubox.evaluate.records import Rate, Scores, Summary
+from halubox.evaluate.records import FuzzScores, PassRates, Rate, Scores, Summary
 from halubox.taxonomy import CATEGORIES
 
 LISTED = 10
@@ -43,7 +43,7 @@ def progress(count: Callable[[], int]) -> Iterator[Callable[[str, int, int], Non
         yield show
 
 
-def _pass_rates(scores: Scores) -> Iterator[str]:
+def _pass_rates(scores: Scores | PassRates) -> Iterator[str]:
     for k, rate in scores.pass_at_k.items():
         if rate is not None and (interval := scores.pass_at_k_interval[k]):
             yield f"pass@{k} {rate:.2%} ({interval[0]:.1%} to {interval[1]:.1%})"
@@ -51,6 +51,17 @@ def _pass_rates(scores: Scores) -> Iterator[str]:
 
 def _share(rate: Rate) -> str:
     return "-" if rate.rate is None else f"{rate.rate:.2%}"
+
+
+def _fuzzed(fuzz: FuzzScores) -> Iterator[str]:
+    title = f"FuzzEval: {fuzz.samples} samples of {fuzz.tasks} tasks, up to {fuzz.count} tests {fuzz.inputs}"
+    yield click.style(title, bold=True)
+    for name, rates in (("given", fuzz.given), ("fuzzed", fuzz.fuzzed), ("given and fuzzed", fuzz.both)):
+        yield f"  {name:18}{'  '.join(_pass_rates(rates))}"
+    yield (
+        f"  {fuzz.caught} pass the given tests and fail a generated one;"
+        f" {fuzz.entailed} are entailed at alpha {fuzz.alpha:g}\n"
+    )
 
 
 def scores(summary: Summary) -> Iterator[str]:
@@ -68,6 +79,8 @@ def scores(summary: Summary) -> Iterator[str]:
         rate, patient = summary.rates.subcategories[name], summary.rates_without_timeouts.subcategories[name]
         yield f"{f'{category} / {name}':34}{rate.count:7}{_share(rate):>9}{_share(patient):>14}"
     yield f"{'unclassified failures':34}{summary.unclassified:7}\n"
+    if summary.fuzz and summary.fuzz.samples:
+        yield from _fuzzed(summary.fuzz)
     for kind, names in (("names", summary.invented_names), ("modules", summary.invented_modules)):
         if names:
             yield f"invented {kind}: " + ", ".join(f"{printable(n.name)} ({n.count})" for n in names[:5])

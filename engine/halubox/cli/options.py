@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-from halubox.cases import Checker, Compare
+from halubox.cases import Checker, Compare, Job
 from halubox.errors import InputError
 from halubox.inputs.config import load_config
+from halubox.inputs.fields import as_text
 from halubox.inputs.testfile import file_name, read_text
 from halubox.inputs.validation import MAX_SOURCE, parse_compare, parse_limits
 from halubox.jail.modes import MODES
@@ -100,6 +101,13 @@ def language_of_file(path: str, given: str | None = None, remedy: str = "add --l
         return language
     extensions = ", ".join(runner.extensions[0] for runner in runner_classes().values())
     raise InputError(f"{file_name(path)}: its name ends in none of {extensions}; {remedy}")
+
+
+def program_from(path: str, role: str, language: str | None = None, **settings: Any) -> Job:
+    """A job for this file, by default without tests."""
+    source = as_text(read_text(path, role, MAX_SOURCE), file_name(path), MAX_SOURCE)
+    language = language_of_file(path, language, "add --language" if role == "source" else "rename it")
+    return Job(language=language, source=source, **{"tests": [], **settings})
 
 
 def checker_from(flags: Mapping[str, Any]) -> Checker | None:

@@ -60,7 +60,7 @@ def command(file: str, tests: str | None, language: str | None, as_json: bool, *
     """Judge a program against tests, and say why it failed."""
     source = read_text(file, "source", MAX_SOURCE)
     language, arguments = options.language_of_file(file, language), options.sandbox_arguments(flags)
-    suite = _own_stdin() if tests is None else load_tests(tests)
+    suite = _own_stdin() if tests is None else load_tests(tests, has_checker=flags["checker"] is not None)
     job = parse_job(
         {
             "language": language,

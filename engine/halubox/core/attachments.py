@@ -12,6 +12,8 @@ class Attachments(Struct, frozen=True):
     fetch: tuple[str, ...] = ()
     on_fetched: Callable[[dict[str, bytes]], object] | None = None
     """Called after each test, with the regular files found at or under `fetch`."""
+    arguments: tuple[str, ...] = ()
+    """For the program's command line."""
 
 
 NO_ATTACHMENTS = Attachments()

@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 
+from msgspec import structs
+
 from halubox.cases import Job
 from halubox.core import diagnosis
 from halubox.core.attachments import Attachments, beneath
@@ -150,6 +152,8 @@ class Trial:
         self, command: Command, build: Build, inputs: list[tuple[bytes, bytes]]
     ) -> list[Outcome]:
         attached = self._attachments
+        if attached.arguments:
+            command = structs.replace(command, argv=(*command.argv, *attached.arguments))
         batch = self._shop.cells.batch(
             command,
             self._job.limits,

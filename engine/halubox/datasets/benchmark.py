@@ -60,6 +60,7 @@ class _Files:
         self._spellings: dict[str, str | int] = {}
         self._last: tuple[object, Problem | str] | None = None
         self.field, self._fixed_key = self._choose_field()
+        self.runs_own_solutions = self._fixed_key and self._options.field is None
 
     def _sample_records(self) -> Iterator[Record]:
         return (record for record in read_records(self._samples) if isinstance(record, Record))

@@ -60,6 +60,10 @@ class Benchmark(Protocol):
     def field(self) -> str:
         """The key that the code is taken from, such as `completion` or `canonical_solution`."""
 
+    @property
+    def runs_own_solutions(self) -> bool:
+        """No row has a reply and no field was asked for, so the publisher's solutions stand in."""
+
     def count(self) -> int:
         """How many items `samples()` gives, bad rows included."""
 

@@ -12,7 +12,8 @@ from halubox.registry import find_language
 REPLY_KEYS = (
     *("completion", "solution", "deal_response", "code_list", "completions", "gpt_solution"),
     *("generation", "generations", "generated_code", "code", "output_list", "response", "responses"),
-    *("full_response", "reply", "output", "outputs", "samples", "messages", "choices", "source"),
+    *("full_response", "reply", "prediction", "predictions", "model_output", "generated_text"),
+    *("output", "outputs", "samples", "messages", "choices", "source"),
 )
 VAGUE_KEYS = ("output", "outputs", "source")
 """As often a test's answer or a model's name, so they never stand in for a reply that is missing."""

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from halubox.errors import InputError
+from halubox.evaluate.fuzz_records import FUZZ_TESTS
 from halubox.evaluate.records import MANIFEST, REFERENCES, RESULTS, SCHEMA, InputFile
 from halubox.evaluate.rows import encodable
 
@@ -121,7 +122,8 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def has_results(folder: Path) -> bool:
-    return any(path.exists() and path.stat().st_size for path in (folder / RESULTS, folder / REFERENCES))
+    paths = (folder / name for name in (RESULTS, REFERENCES, FUZZ_TESTS))
+    return any(path.exists() and path.stat().st_size for path in paths)
 
 
 def check_same(folder: Path, old: Manifest, new: Manifest) -> None:

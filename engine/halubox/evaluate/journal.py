@@ -4,24 +4,35 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Generic, Protocol, Self, TypeVar
 
 import msgspec
 
 from halubox.evaluate.folder import replacing
-from halubox.evaluate.records import Row
 
 SYNC_SECONDS = 5.0
 """A killed process loses no row that it wrote. A power cut loses about this much."""
 
 
-class Journal:
+class _OfSample(Protocol):
+    @property
+    def task_id(self) -> str | int: ...
+    @property
+    def sample(self) -> int: ...
+    @property
+    def verdict(self) -> str: ...
+
+
+R = TypeVar("R", bound=_OfSample)
+
+
+class Journal(Generic[R]):
     """`on_row` sees every row that the file holds: those found on opening, then those appended."""
 
-    def __init__(self, path: Path, on_row: Callable[[Row], None]) -> None:
+    def __init__(self, path: Path, on_row: Callable[[R], None], kind: type[R]) -> None:
         self._path, self._on_row = path, on_row
         self._done: dict[str | int, int] = {}  # a bit for each sample of a task
-        self._decoder = msgspec.json.Decoder(Row)
+        self._decoder = msgspec.json.Decoder(kind)
         path.touch()
         self._recover()
         self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
@@ -39,7 +50,7 @@ class Journal:
     def holds(self, task_id: str | int, sample: int) -> bool:
         return bool(self._done.get(task_id, 0) >> sample & 1)
 
-    def append(self, row: Row) -> None:
+    def append(self, row: R) -> None:
         data = msgspec.json.encode(row) + b"\n"
         while data:
             data = data[os.write(self._descriptor, data) :]

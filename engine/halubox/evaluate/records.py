@@ -129,6 +129,43 @@ class References(Struct):
     pass_at_k_without_broken: dict[str, float | None]
 
 
+class EarlyExits(Struct):
+    """Samples that exit with status 0 before their test has run. They fail here."""
+
+    samples: int
+    pass_at_1_if_passed: float
+    """As a grader that trusts the exit status would score the run."""
+
+
+class PassRates(Struct):
+    passed: int
+    pass_at_k: dict[str, float | None]
+    pass_at_k_interval: dict[str, Interval | None]
+
+
+class FuzzScores(Struct, kw_only=True):
+    """Each figure is over the tasks that could be fuzzed."""
+
+    count: int
+    seed: int
+    inputs: str
+    """How they were made."""
+    tasks: int
+    samples: int
+    not_fuzzed: dict[str, int]
+    """Tasks, by the reason."""
+    sandbox_errors: int
+    given: PassRates
+    fuzzed: PassRates
+    both: PassRates
+    caught: int
+    """Samples that pass the given tests and fail a generated one."""
+    caught_hallucinations: dict[str, int]
+    alpha: float
+    epsilon_e: float
+    entailed: int
+
+
 class InputFile(Struct):
     path: str
     sha256: str
@@ -171,6 +208,8 @@ class Summary(Scores, kw_only=True):
     invented_names: list[NameCount]
     invented_modules: list[NameCount]
     references: References | None
+    early_exits: EarlyExits | None = None
+    fuzz: FuzzScores | None = None
     warnings: list[str]
     setup: Setup
 

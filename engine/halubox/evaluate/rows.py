@@ -21,6 +21,11 @@ def encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
+def task_of(sample: Sample) -> str | int:
+    task = sample.task_id if sample.given_id is None else sample.given_id
+    return encodable(task) if isinstance(task, str) else task
+
+
 def _excerpt(source: str, line: int | None) -> Failure:
     if len(source) <= SOURCE_CHARS:
         return Failure(source=source, cut=[])

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol
+from typing import Any, BinaryIO
 
 import msgspec
 from msgspec import Struct
@@ -14,18 +14,15 @@ from halubox.cases import Job
 from halubox.datasets import Benchmark, Sample
 from halubox.errors import InputError, SandboxError
 from halubox.evaluate import folder, records
+from halubox.evaluate.fuzzing import FuzzPlan, FuzzRun
 from halubox.evaluate.journal import Journal
-from halubox.evaluate.rows import encodable, row_of
+from halubox.evaluate.rows import encodable, row_of, task_of
 from halubox.evaluate.summary import Findings, ReferenceTally, summarise
+from halubox.fuzz.trials import Judge
 from halubox.limits import Limits
 from halubox.results import Result
 
 BAD_ROWS_SHOWN, LIMITS_SHOWN = 100, 20
-
-
-class Judge(Protocol):
-    def run_many(self, jobs: Iterable[Job]) -> Iterable[Result]:
-        """One result for each job, in order, reading only a bounded number of jobs ahead."""
 
 
 class Plan(Struct, kw_only=True):
@@ -39,6 +36,7 @@ class Plan(Struct, kw_only=True):
     """Of a language's toolchain, where the jobs run."""
     ks: Sequence[int] = (1,)
     check_references: bool = False
+    fuzz: FuzzPlan | None = None
     progress: Callable[[str, int, int], None] = lambda stage, done, passed: None
     """Hears of each item dealt with: the stage, how many so far, and how many passed."""
 
@@ -47,15 +45,11 @@ def _stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
     return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
 
 
-def _task_of(sample: Sample) -> str | int:
-    task = sample.task_id if sample.given_id is None else sample.given_id
-    return encodable(task) if isinstance(task, str) else task
-
-
 class _Run:
     def __init__(self, benchmark: Benchmark, judge: Judge, out: Path, plan: Plan) -> None:
         self.benchmark, self.judge, self.out, self.plan = benchmark, judge, out, plan
         self.found = Findings()
+        self.fuzzing: FuzzRun | None = None
         self.limits: dict[Limits, None] = {}
         self.rules: set[str] = set()
         self.stamps = _stamps(benchmark.files)
@@ -70,6 +64,8 @@ class _Run:
             folder.check_same(self.out, old, self.manifest)
             self.manifest.toolchains = {language: self.plan.version(language) for language in old.toolchains}
             folder.check_same(self.out, old, self.manifest)
+        if fuzz := self.plan.fuzz:
+            self.fuzzing = FuzzRun(self.benchmark, self.judge, self.out, fuzz, self.plan.adjust)
         # A summary must never stand beside results that it does not describe.
         for name in (records.SUMMARY, records.REPORT):
             (self.out / name).unlink(missing_ok=True)
@@ -81,7 +77,9 @@ class _Run:
             self.manifest.toolchains[language] = self.plan.version(language)
             folder.write_json(self.out / records.MANIFEST, self.manifest)
 
-    def _judge_new(self, samples: Iterable[Sample], journal: Journal, tick: Callable[[], None]) -> None:
+    def _judge_new(
+        self, samples: Iterable[Sample], journal: Journal[records.Row], tick: Callable[[], None]
+    ) -> None:
         waiting: deque[Sample] = deque()
 
         def jobs() -> Iterator[Job]:
@@ -90,7 +88,7 @@ class _Run:
                 self.rules.add("checker" if job.checker else job.compare.rule)
                 if len(self.limits) < LIMITS_SHOWN:
                     self.limits[job.limits] = None
-                if not journal.holds(_task_of(sample), sample.sample):
+                if not journal.holds(task_of(sample), sample.sample):
                     waiting.append(sample)
                     yield job
 
@@ -101,7 +99,7 @@ class _Run:
             for result in results:
                 self._note_toolchain(result)
                 sample = waiting.popleft()
-                journal.append(msgspec.structs.replace(row_of(sample, result), task_id=_task_of(sample)))
+                journal.append(msgspec.structs.replace(row_of(sample, result), task_id=task_of(sample)))
                 tick()
         finally:
             if isinstance(results, Generator):
@@ -140,7 +138,7 @@ class _Run:
                     tally.checked += 1
                     tally.broken[task] = records.BrokenProblem(task, "bad_row", encodable(item.message))
 
-        with Journal(self.out / records.REFERENCES, tally.add) as journal:
+        with Journal(self.out / records.REFERENCES, tally.add, records.Row) as journal:
             self._judge_new(usable(), journal, tick)
 
     def judge_samples(self) -> None:
@@ -150,7 +148,7 @@ class _Run:
             self.plan.progress("samples", verdicts.total() + self.found.bad_rows, verdicts["passed"])
 
         with (
-            Journal(self.out / records.RESULTS, self.found.samples.add) as journal,
+            Journal(self.out / records.RESULTS, self.found.samples.add, records.Row) as journal,
             (self.out / records.BAD_ROWS).open("wb") as log,
         ):
             self._judge_new(self._usable(self.benchmark.samples(), log), journal, tick)
@@ -161,6 +159,7 @@ class _Run:
         files, plan = self.benchmark.files, self.plan
         if _stamps(files) != self.stamps and folder.fingerprint(files, plan.samples) != self.manifest.inputs:
             raise InputError("an input file changed during the run; start again with another --out")
+        self.found.own_solutions = self.benchmark.runs_own_solutions
         self.found.unsampled = self.benchmark.unsampled()
         setup = records.Setup(
             halubox=__version__,
@@ -195,6 +194,8 @@ def evaluate(
             if plan.check_references:
                 run.judge_references()
             run.judge_samples()
+            if run.fuzzing:
+                run.found.fuzz = run.fuzzing.run(plan.ks, plan.progress)
             summary = run.finish()
             then()
             return summary

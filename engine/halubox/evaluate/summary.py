@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from halubox.evaluate.records import BAD_ROWS, BadRow, BrokenProblem, References, Row, Setup, Summary
+from halubox.evaluate.records import (
+    BAD_ROWS,
+    BadRow,
+    BrokenProblem,
+    FuzzScores,
+    References,
+    Row,
+    Setup,
+    Summary,
+)
 from halubox.evaluate.tally import RunTally
 
 
@@ -32,6 +41,8 @@ class Findings:
         self.bad_rows = 0
         self.first_bad_rows: list[BadRow] = []
         self.unsampled = 0
+        self.own_solutions = False
+        self.fuzz: FuzzScores | None = None
 
 
 def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[str]:
@@ -55,6 +66,18 @@ def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[
             yield f"{references.sandbox_errors} reference solution(s) got sandbox_error."
         elif not references.checked:
             yield "No reference solution was found, so no problem was checked."
+    if exits := summary.early_exits:
+        yield (
+            f"{exits.samples} sample(s) exit with status 0 before their test has run, and so fail."
+            f" A grader that trusts the exit status would give pass@1 {exits.pass_at_1_if_passed:.2%}."
+        )
+    if found.own_solutions:
+        yield "No reply was found, so this scores the benchmark's own solutions. --field names another key."
+    if fuzz := summary.fuzz:
+        for reason, tasks in fuzz.not_fuzzed.items():
+            yield f"{tasks} task(s) were not fuzzed: {reason}."
+        if fuzz.sandbox_errors:
+            yield f"{fuzz.sandbox_errors} sample(s) got sandbox_error in fuzzing; run the command again."
     if summary.setup.prelude:
         yield "The prelude supplies common imports, so it hides samples that forgot them."
 
@@ -65,10 +88,11 @@ def summarise(name: str, found: Findings, setup: Setup, ks: Sequence[int]) -> Su
         sound = tally.all.pass_rates(ks, without=checked.broken)[0]
         references = References(checked.checked, list(checked.broken.values()), checked.sandbox_errors, sound)
     scores, faults = tally.all.scores(ks), tally.all.verdicts["sandbox_error"]
+    fuzz_faults = found.fuzz and found.fuzz.sandbox_errors
     summary = Summary(
         **msgspec.structs.asdict(scores),
         name=name,
-        complete=scores.samples > 0 and not faults and not found.bad_rows,
+        complete=scores.samples > 0 and not faults and not found.bad_rows and not fuzz_faults,
         sandbox_errors=faults,
         bad_rows=found.bad_rows,
         first_bad_rows=found.first_bad_rows,
@@ -78,6 +102,8 @@ def summarise(name: str, found: Findings, setup: Setup, ks: Sequence[int]) -> Su
         invented_names=tally.commonest("name"),
         invented_modules=tally.commonest("module"),
         references=references,
+        early_exits=tally.all.early_exits(),
+        fuzz=found.fuzz,
         warnings=[],
         setup=setup,
     )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import get_args
 
-from halubox.evaluate.records import Interval, NameCount, Rate, Rates, Row, Scores, Symptom
+from halubox.evaluate.records import EarlyExits, Interval, NameCount, Rate, Rates, Row, Scores, Symptom
 from halubox.evaluate.statistics import estimate, pass_at_k
 from halubox.taxonomy import CATEGORIES
 
@@ -35,6 +35,7 @@ class Tally:
         self.subsets: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._symptoms: Counter[str] = Counter()
         self._tasks: Counter[str | int] = Counter()
+        self._early_exits: Counter[str | int] = Counter()
 
     def add(self, row: Row) -> None:
         self.verdicts[row.verdict] += 1
@@ -48,6 +49,17 @@ class Tally:
             self.subsets[row.subset][task.rpartition("/")[0] or task] += one
         if row.verdict != "passed":
             self._symptoms[row.symptom or "other"] += 1
+        if row.verdict == "runtime_error" and all(test.exit_code == 0 for test in row.tests):
+            self._early_exits[row.task_id] += 1
+
+    def early_exits(self) -> EarlyExits | None:
+        if not self._early_exits:
+            return None
+        shares = (
+            (_count(task, ["passed"]) + self._early_exits[name]) / _count(task)
+            for name, task in self._tasks.items()
+        )
+        return EarlyExits(self._early_exits.total(), sum(shares) / len(self._tasks))
 
     def pass_rates(
         self, ks: Sequence[int], without: Collection[str | int] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from halubox.evaluate.records import NameCount, Rate, Scores, Summary, read_results
+from halubox.evaluate.records import FuzzScores, NameCount, Rate, Scores, Summary, read_results
 from halubox.report.charts import bar, legend, stacked_bar, swatch
 from halubox.report.failures import failure_list
 from halubox.report.markup import Markup, headings, notice, number, row, section, table, tag
@@ -83,6 +83,24 @@ def _rates(summary: Summary) -> Markup:
     basis = "Each on its own CodeHaluEval subset." if summary.rates_by_subset else "Over all judged samples."
     lead = f"{basis} Failures with no label, such as syntax slips: {summary.unclassified:,}."
     return section("rates", "Hallucination rates", lead, table("Rates", head, rows, "labels"))
+
+
+def _fuzzed(fuzz: FuzzScores) -> Markup:
+    parts = {"Given": fuzz.given, "Fuzzed": fuzz.fuzzed, "Given and fuzzed": fuzz.both}
+    rows = [
+        row(
+            name,
+            number(f"{part.passed:,}"),
+            *(number(percent(rate), span(part.pass_at_k_interval[k])) for k, rate in part.pass_at_k.items()),
+        )
+        for name, part in parts.items()
+    ]
+    head = headings("Tests", "Passed", *(f"pass@{k}" for k in fuzz.given.pass_at_k), numbers_from=1)
+    lead = (
+        f"{counted(fuzz.samples, 'sample')} of {counted(fuzz.tasks, 'task')}, with up to {fuzz.count:,} tests"
+        f" each, {fuzz.inputs}. Passing the given tests and failing a generated one: {fuzz.caught:,}."
+    )
+    return section("fuzz", "FuzzEval", lead, table("FuzzEval", head, rows))
 
 
 def _tally(key: str, title: str, lead: str, counts: Mapping[str, int]) -> Markup:
@@ -167,6 +185,8 @@ def sections(run: Run) -> Iterator[str]:
     yield notice(caveats(summary))
     yield by_label("language", "Labels by language", summary.languages)
     yield _rates(summary)
+    if summary.fuzz and summary.fuzz.samples:
+        yield _fuzzed(summary.fuzz)
     verdicts = {
         name: n for name, n in summary.verdicts.items() if n and name not in ("passed", "sandbox_error")
     }

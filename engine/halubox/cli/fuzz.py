@@ -1,0 +1,146 @@
+"""`sandbox fuzz`"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+from msgspec import UNSET
+
+from halubox import bounds, values
+from halubox.cases import Job, Test
+from halubox.cli import display, options, status
+from halubox.errors import InputError
+from halubox.fuzz.differential import COUNT, Campaign, Report, fuzz, with_bound
+from halubox.fuzz.harness import Harness
+from halubox.inputs.testfile import Suite, file_name, load_tests
+from halubox.limits import Limits
+from halubox.results import Result
+from halubox.sandbox import Sandbox
+
+TOOL_LIMITS = Limits(time=10, memory=1024)
+LINES_SHOWN = 12
+_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+
+def _tool(path: str | None, role: str) -> Job | None:
+    return None if path is None else options.program_from(path, role, limits=TOOL_LIMITS)
+
+
+def _check_target(path: str, inputs: list[str | None]) -> None:
+    if os.path.isdir(path) or not os.access(os.path.dirname(path) or ".", os.W_OK):
+        raise InputError(f"--save {file_name(path)}: give a file in a folder that you can write")
+    if os.path.exists(path) and any(given and os.path.samefile(path, given) for given in inputs):
+        raise InputError(f"--save {file_name(path)} is one of the inputs; give another file")
+
+
+def _save(path: str, job: Job, tests: list[Test]) -> None:
+    settings = {"schema": 1, "limits": job.limits, "compare": job.compare, "checker": job.checker}
+    head = values.dumps(msgspec.to_builtins({key: value for key, value in settings.items() if value}))
+    rows = ",\n".join(values.dumps(msgspec.to_builtins(test)) for test in tests)
+    Path(path).write_text(f'{head[:-1]}, "tests": [\n{rows}\n]}}\n')
+
+
+def _block(title: str, text: str) -> Iterator[str]:
+    lines = text.splitlines() or [""]
+    for number, line in enumerate(lines[:LINES_SHOWN]):
+        yield f"  {'' if number else title:10}{display.printable(line)}"
+    if len(lines) > LINES_SHOWN:
+        yield f"  {'':10}... and {len(lines) - LINES_SHOWN} more lines"
+
+
+def _lines(report: Report, file: str, job: Job) -> Iterator[str]:
+    result = Result(
+        language=job.language,
+        verdict=report.verdict,
+        passed=report.passed,
+        total=report.total,
+        error=report.error,
+        hallucination=report.hallucination,
+    )
+    yield from display.summary(result, file, job.source)
+    if (test := report.counterexample) and report.verdict != "compile_error":
+        yield click.style("\ncounterexample", bold=True)
+        yield from _block("input", Harness(test.call).shown(test))
+        yield from _block(
+            "expected", test.output or "" if test.returns is UNSET else values.dumps(test.returns)
+        )
+        if report.verdict == "wrong_answer":
+            yield from _block("got", report.actual or "")
+    yield (
+        f"\npass rate {report.pass_rate:.1%}, at least {report.lower_bound:.1%} with"
+        f" {1 - report.epsilon_e:.4g} confidence:"
+        f" {'entailed' if report.entailed else 'not entailed'} at alpha {report.alpha:g}"
+    )
+    yield display.printable(f"inputs (seed {report.seed}, {report.distinct} distinct): {report.inputs}", 600)
+    causes = {
+        "validator": "invalid",
+        "reference": "that the reference fails",
+        "unstable": "with no steady answer",
+    }
+    if dropped := [f"{n} {causes[key]}" for key, n in msgspec.structs.asdict(report.dropped).items() if n]:
+        yield f"dropped: {', '.join(dropped)}"
+
+
+@click.command("fuzz")
+@click.argument("file")
+@click.option("--reference", "-r", required=True, metavar="FILE", help="A right solution, in any language.")
+@click.option("--tests", "-t", metavar="PATH", help="Seed tests, from which inputs are inferred.")
+@click.option("--generator", metavar="FILE", help="Prints an input for a seed: its argument, also on stdin.")
+@click.option("--validator", metavar="FILE", help="Reads an input, and exits with 0 if it is allowed.")
+@click.option("--call", metavar="NAME", help="The function to test, if the inputs are arguments.")
+@click.option("--reference-call", metavar="NAME", help="Its name in the reference, if that differs.")
+@click.option("--count", type=click.IntRange(1, 100_000), default=COUNT, show_default=True, help="Tests.")
+@click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same run.")
+@click.option("--wide", is_flag=True, help="Leave the seeds' signs and ranges. Best with a validator.")
+@click.option("--alpha", type=_SHARE, default=bounds.ALPHA, show_default=True, help="Share that may fail.")
+@click.option(
+    "--epsilon-e", type=_SHARE, default=bounds.EPSILON_E, show_default=True, help="The bound's risk."
+)
+@click.option("--save", metavar="FILE", help="Write the generated tests as a test file.")
+@click.option("--language", "-l", metavar="NAME", help="Of FILE. By default, its extension decides.")
+@options.json_option
+@options.limit_options
+@options.compare_options
+@options.sandbox_options
+def command(file: str, tests: str | None, save: str | None, as_json: bool, **flags: Any) -> int:
+    """Test a program against a reference on generated inputs. Exit status 1 if any test fails."""
+    if tests is None and flags["generator"] is None:
+        raise InputError("give --tests with seed tests, or --generator with a program that prints inputs")
+    if not 0 < flags["alpha"] < 1 or not 0 < flags["epsilon_e"] < 1:  # NaN slips through click's range
+        raise InputError("--alpha and --epsilon-e must lie between 0 and 1")
+    suite = Suite([]) if tests is None else load_tests(tests, has_checker=flags["checker"] is not None)
+    program = options.program_from(
+        file,
+        "source",
+        flags["language"],
+        tests=suite.tests,
+        limits=options.limits_from(flags, suite.limits),
+        compare=options.compare_from(flags, suite.compare),
+        checker=options.checker_from(flags) or suite.checker,
+    )
+    campaign = Campaign(
+        program=program,
+        reference=options.program_from(flags["reference"], "reference"),
+        generator=_tool(flags["generator"], "generator"),
+        validator=_tool(flags["validator"], "validator"),
+        **{key: flags[key] for key in ("call", "reference_call", "count", "seed", "wide")},
+    )
+    if save is not None:
+        _check_target(
+            save, [file, tests, *(flags[k] for k in ("reference", "generator", "validator", "checker"))]
+        )
+    bounds.beta_quantile()
+    with Sandbox(**options.sandbox_arguments(flags)) as box:
+        findings, generated = fuzz(box, campaign)
+    report = with_bound(findings, flags["alpha"], flags["epsilon_e"])
+    if save is not None:
+        _save(save, program, generated.tests)
+    click.echo(
+        values.dumps(msgspec.to_builtins(report)) if as_json else "\n".join(_lines(report, file, program))
+    )
+    for warning in report.warnings:
+        click.echo(click.style(display.printable(warning, 600), fg="yellow"), err=True)
+    return status.of_verdict(report.verdict)

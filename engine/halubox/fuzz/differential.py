@@ -1,0 +1,178 @@
+"""One program against its reference, from seeds or a generator to a shrunk counterexample."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import UNSET, Struct, structs
+
+from halubox import bounds
+from halubox.cases import Job, Test
+from halubox.errors import InputError
+from halubox.fuzz.generator import Generator
+from halubox.fuzz.harness import Harness, Seeds, spaces_of
+from halubox.fuzz.oracle import Dropped, Oracle
+from halubox.fuzz.seeds import MOST_SEEDS, portable_seeds
+from halubox.fuzz.shrink import Failing, shrink
+from halubox.fuzz.space import Space
+from halubox.fuzz.suite import Suite, draw_suite, drawing_from, infer_space
+from halubox.fuzz.trials import LIMIT_VERDICTS, PATIENCE, run_one
+from halubox.results import Error, Hallucination, TestResult
+from halubox.sandbox import Sandbox
+from halubox.taxonomy import Verdict
+
+COUNT = 150
+SHOWN_CHARS = 4000
+
+
+class Campaign(Struct, frozen=True, kw_only=True):
+    """The program's job holds the seed tests, the limits and the comparison. The others need no tests."""
+
+    program: Job
+    reference: Job
+    generator: Job | None = None
+    validator: Job | None = None
+    call: str | None = None
+    reference_call: str | None = None
+    count: int = COUNT
+    seed: int = 0
+    wide: bool = False
+
+
+class Findings(Struct, kw_only=True):
+    verdict: Verdict = "passed"
+    """The verdict, error and label are the counterexample's."""
+    passed: int
+    total: int
+    skipped: int
+    """Left out after repeated limits. They count in `total`, as not passed."""
+    counterexample: Test | None = None
+    original: Test | None = None
+    """The counterexample before it was shrunk."""
+    actual: str | None = None
+    error: Error | None = None
+    hallucination: Hallucination | None = None
+    seed: int
+    inputs: str
+    """How they were made."""
+    distinct: int
+    dropped: Dropped
+    warnings: list[str]
+
+
+class Report(Findings, kw_only=True):
+    schema: int = 1
+    pass_rate: float
+    alpha: float
+    epsilon_e: float
+    lower_bound: float
+    entailed: bool
+
+
+def with_bound(findings: Findings, alpha: float, epsilon_e: float) -> Report:
+    lower = bounds.lower_bound(findings.passed, findings.total, epsilon_e)
+    report = Report(
+        **structs.asdict(findings),
+        pass_rate=findings.passed / findings.total,
+        alpha=alpha,
+        epsilon_e=epsilon_e,
+        lower_bound=lower,
+        entailed=lower >= 1 - alpha,
+    )
+    if not bounds.is_entailed(report.total, report.total, alpha, epsilon_e):
+        report.warnings.append(f"{report.total} tests are too few to show entailment at alpha {alpha:g}.")
+    return report
+
+
+class _Run:
+    def __init__(self, box: Sandbox, campaign: Campaign) -> None:
+        self.box, self.campaign, self.warnings = box, campaign, list[str]()
+        self.space: Space[Any] | None = None
+        program, seed = campaign.program, str(campaign.seed)
+        if not program.tests and campaign.generator is None:
+            raise InputError("fuzzing needs seed tests or a generator")
+        seeds = portable_seeds(program.tests, campaign.call) if program.tests else None
+        call = seeds.harness.call if seeds else campaign.call
+        generator = campaign.generator and Generator(box, campaign.generator, call, seed)
+        self.harness = generator.harness if generator else Harness(call)
+        if campaign.reference_call and not self.harness.call:
+            raise InputError("--reference-call is for call tests, and these are stdin tests")
+        self.oracle = Oracle(
+            box,
+            self.harness,
+            structs.replace(program, language=campaign.reference.language, source=campaign.reference.source),
+            reference_call=campaign.reference_call,
+            validator=campaign.validator,
+            examples=seeds.answers if seeds else (),
+        )
+        given = [test for test in program.tests if test.code is None and test.call == self.harness.call]
+        if failure := self.oracle.first_failure(given[:MOST_SEEDS]):
+            self.warnings.append(f"The reference fails a seed test ({failure}); it may be the wrong one.")
+        if generator:
+            self.suite, self.how = draw_suite(self.oracle, generator.draw, campaign.count), "the generator"
+            if not generator.is_seeded:
+                self.warnings.append("The generator gives other inputs for the same seed, so runs differ.")
+        elif seeds:
+            self.space = infer_space(self.oracle, seeds, campaign.reference.source, seed, wide=campaign.wide)
+            self.suite = draw_suite(self.oracle, drawing_from(self.space, seed), campaign.count)
+            self.how = f"inferred from {len(seeds.inputs)} seed(s): {self.space.describe()}"
+
+    def results(self) -> list[TestResult]:
+        results = run_one(self.box, self.campaign.program, self.suite.tests)
+        suspects = [failing.test for failing in self.failures(results)]
+        if results[0].verdict != "compile_error" and not self.oracle.is_steady(suspects):
+            self.suite.keep_steady(self.oracle)
+            results = run_one(self.box, self.campaign.program, self.suite.tests)
+        return results
+
+    def failures(self, results: list[TestResult]) -> list[Failing]:
+        each = map(Failing, self.suite.inputs, self.suite.tests, results)
+        return [failing for failing in each if failing.result.verdict not in ("passed", "skipped")]
+
+    def explain(self, failures: list[Failing], findings: Findings) -> None:
+        program = self.campaign.program
+        start = min(
+            failures, key=lambda f: (f.result.verdict in LIMIT_VERDICTS, len(self.harness.text(f.given)))
+        )
+        best = start
+        if start.result.verdict != "compile_error":
+            space = self.space or spaces_of(Seeds(self.harness, self.suite.inputs[:MOST_SEEDS]))[0]
+            best = shrink(self.box, program, self.oracle, space, start)
+        ran = best.result
+        if ran.verdict in ("wrong_answer", "runtime_error"):
+            (diagnosed,) = run_one(self.box, structs.replace(program, diagnose=True), [best.test])
+            ran = diagnosed if diagnosed.verdict == ran.verdict else ran
+        findings.verdict, findings.error, findings.hallucination = ran.verdict, ran.error, ran.hallucination
+        findings.counterexample, findings.original = best.test, start.test
+        actual = ran.stdout if best.test.call is None else None if ran.returned is UNSET else ran.returned
+        findings.actual = actual and actual[:SHOWN_CHARS]
+
+
+def _caveats(findings: Findings, count: int) -> Iterator[str]:
+    if findings.total < count:
+        yield f"Only {findings.total} of the {count} tests could be made."
+    if findings.dropped.unstable:
+        yield "The reference's answers change from run to run on some inputs, which were dropped."
+    if findings.distinct == 1 < findings.total:
+        yield "All the inputs are the same, so the bound speaks of that input alone."
+    if findings.skipped:
+        yield f"After {PATIENCE} tests ran into a limit, {findings.skipped} were skipped and count as failed."
+
+
+def fuzz(box: Sandbox, campaign: Campaign) -> tuple[Findings, Suite]:
+    """Raises InputError for an unusable reference, generator or validator, and SandboxError for our faults."""
+    run = _Run(box, campaign)
+    results = run.results()
+    findings = Findings(
+        passed=sum(result.verdict == "passed" for result in results),
+        total=len(results),
+        skipped=sum(result.verdict == "skipped" for result in results),
+        seed=campaign.seed,
+        inputs=run.how,
+        distinct=len(set(map(run.harness.text, run.suite.inputs))),
+        dropped=run.suite.dropped,
+        warnings=run.warnings,
+    )
+    if failures := run.failures(results):
+        run.explain(failures, findings)
+    findings.warnings += _caveats(findings, campaign.count)
+    return findings, run.suite
