@@ -13,6 +13,7 @@ from halubox.async_sandbox import READ_AHEAD, check_jobs
 from halubox.cases import Checker, CheckerFunction, Compare, Test
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
+from halubox.core.forks import forget_unfinished_imports
 from halubox.errors import InputError
 from halubox.inputs.validation import parse_job
 from halubox.limits import Limits
@@ -20,6 +21,8 @@ from halubox.results import Result
 
 T = TypeVar("T")
 Item = TypeVar("Item")
+
+os.register_at_fork(after_in_child=forget_unfinished_imports)
 
 
 class _Loop:

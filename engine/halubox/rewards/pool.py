@@ -1,8 +1,5 @@
 """The sandboxes of this process: one for each set of arguments, however many rewards use it."""
 
-import os
-import sys
-import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,19 +17,3 @@ def shared_sandbox(arguments: Mapping[str, Any]) -> Sandbox:
         check_keys(arguments, _DEFAULTS, "sandbox")
         _sandboxes.setdefault(key, Sandbox(**arguments))
     return _sandboxes[key]
-
-
-def _forget_unfinished_imports() -> None:
-    """The engine imports lazily, and a child would wait for ever on a module that a lost thread had begun.
-
-    Python has no public way to free a module's lock.
-    """
-    locks = getattr(sys.modules.get("importlib._bootstrap"), "_module_locks", {})
-    for name, reference in list(locks.items()):
-        if getattr(reference(), "owner", None) not in (None, threading.get_ident()):
-            del locks[name]
-            if getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False):
-                del sys.modules[name]
-
-
-os.register_at_fork(after_in_child=_forget_unfinished_imports)

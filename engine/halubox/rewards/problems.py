@@ -11,7 +11,7 @@ from halubox.datasets.adapter import Dataset, Problem, refuse_interactive
 from halubox.datasets.formats.apps import Apps, Taco
 from halubox.datasets.formats.codecontests import CodeContests
 from halubox.datasets.formats.humaneval import HumanEval, with_check_call
-from halubox.datasets.formats.livecodebench import LiveCodeBench, _unpack
+from halubox.datasets.formats.livecodebench import LiveCodeBench, unpack
 from halubox.datasets.formats.mbpp import Mbpp
 from halubox.datasets.formats.multipl_e import MultiplE
 from halubox.datasets.model import Options, Row
@@ -72,7 +72,7 @@ def _entered(row: Row, key: str) -> Row:
     """What the key holds, as a row of its own."""
     value = row.get(key)
     if isinstance(value, str) and _PACKED.fullmatch(value):
-        value = _unpack(value, key)
+        value = unpack(value, key)
     value = decoded(value)
     context = {name: row[name] for name in _CONTEXT_KEYS if name in row}
     if isinstance(value, list | str | None):

@@ -35,7 +35,7 @@ def _pickled_string(data: bytes) -> str:
     return strings[0]
 
 
-def _unpack(packed: str, key: str) -> str:
+def unpack(packed: str, key: str) -> str:
     try:
         inflater = zlib.decompressobj()
         data = inflater.decompress(base64.b64decode(packed), MAX_UNPACKED + 1)
@@ -51,7 +51,7 @@ def _unpack(packed: str, key: str) -> str:
 def _cases(row: Row, key: str) -> list[Row]:
     value = row.get(key)
     if isinstance(value, str) and value.strip() and not value.lstrip().startswith("["):
-        value = _unpack(value, key)
+        value = unpack(value, key)
     return [as_object(case, f"a test in {key!r}") for case in as_list(nested({key: value}, key), repr(key))]
 
 
