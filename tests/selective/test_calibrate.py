@@ -241,6 +241,7 @@ def test_files_as_people_save_them(tmp_path, name):
         ("score,passed,total\n0,5,1,2\n", ":2: more cells"),
         ("score;passed;total\n1;1;1,000\n", ":2: 'total' must be"),
         ("score,passed,total\n\nNaN,1,2\n", ":3: 'score' must be"),
+        ("id,score,passed,total\na,1,1,2\nTotal,1,1,2\n", ":3: a row of totals"),
         ("score,score,passed,total\n1,2,3,4\n", "two columns"),
     ],
 )

@@ -44,7 +44,8 @@ def _chosen(point: _Point) -> str:
 
 def _headline(calibration: Calibration) -> str:
     if calibration.bound is None or calibration.efficiency is None:
-        return f"Infeasible: no threshold tried bounds the risk by {percent(calibration.epsilon_s)} at α = {calibration.alpha:g}"
+        target = percent(calibration.epsilon_s)
+        return f"Infeasible: no threshold tried bounds the risk by {target} at α = {calibration.alpha:g}"
     return (
         f"Threshold {calibration.threshold:.4g} answers {calibration.efficiency:.0%} of problems,"
         f" with risk at most {percent(calibration.bound)} at α = {calibration.alpha:g}"

@@ -67,6 +67,10 @@ def read_table(path: str | os.PathLike[str]) -> Iterator[tuple[int, object]]:
                 raise InputError(
                     f"{name}:{line}: more cells than columns; quote cells that hold {delimiter!r}"
                 )
+            if cells and cells[0].lower().rstrip(":") in ("total", "totals", "grand total"):
+                raise InputError(
+                    f"{name}:{line}: a row of totals would count as a problem; remove or rename it"
+                )
             if any(cells):
                 cells += [""] * (len(columns) - len(cells))
                 pairs = zip(columns, cells, strict=False)
