@@ -48,6 +48,7 @@ class _Entry(NamedTuple):
     key: str
     code: Code
     own_problem: Record | None
+    part: int | None = None
 
 
 class _Files:
@@ -141,8 +142,9 @@ class _Files:
             for task_id, own_problem in tasks:
                 if task_id.isdecimal() and task_id not in self._spellings:
                     self._spellings[task_id] = spelling(task_id, record.row, self._dataset.id_keys)
-                for code in codes:
-                    yield _Entry(record, task_id, numbers[task_id], key, code, own_problem)
+                for place, code in enumerate(codes):
+                    part = place if len(codes) > 1 else None
+                    yield _Entry(record, task_id, numbers[task_id], key, code, own_problem, part)
                     numbers[task_id] += 1
 
     def _problem(self, task_id: str, own: Record | None) -> Problem:
@@ -180,6 +182,7 @@ class _Files:
             task_id=entry.task_id,
             given_id=spelled,
             sample=entry.number,
+            part=entry.part,
             job=structs.replace(job, id=job.id if entry.own_problem and job.id is not None else spelled),
             subset=problem.subset,
             row=row,

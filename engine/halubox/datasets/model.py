@@ -32,6 +32,8 @@ class Sample(Struct, frozen=True, kw_only=True):
     """`task_id` as the task's first sample spells it, such as 7 or "0007"."""
     sample: int
     """Its number within the task, from 0."""
+    part: int | None = None
+    """Its place in a row that holds several replies."""
     job: Job
     subset: str | None = None
     """The subcategory that this part of CodeHaluEval was collected for."""

@@ -33,6 +33,7 @@ class FuzzRow(Struct, kw_only=True):
     """A digest of its answers to other inputs, which all the task's samples got. None if it gave none."""
     logprobs: dict[str, float] | None = None
     """The `mean`, `min` and `sum` over its tokens, if the sample carried them."""
+    unreadable_logprobs: str | None = None
     score: float | None = None
     """The sample's own `score`, if it had one."""
 

@@ -21,8 +21,11 @@ class FuzzTally:
         self._caught: Counter[str | None] = Counter()
         self._counts: Counter[tuple[int, int]] = Counter()
         self.samples = self.passed = self._faults = 0
+        self._unreadable: str | None = None
 
     def add(self, row: FuzzRow) -> None:
+        if row.unreadable_logprobs and not self._unreadable:
+            self._unreadable = f"sample {row.sample} of {row.task_id}: {row.unreadable_logprobs}"
         if row.verdict == "sandbox_error":
             self._faults += 1
         if row.verdict == "sandbox_error" or not self._judged[row.task_id] >> row.sample & 1:
@@ -51,6 +54,7 @@ class FuzzTally:
             samples=self.samples,
             not_fuzzed=dict(Counter(not_fuzzed.values())),
             sandbox_errors=self._faults,
+            unreadable_logprobs=self._unreadable,
             given=given,
             fuzzed=fuzzed,
             both=both,

@@ -29,12 +29,14 @@ class FuzzPlan(Struct, frozen=True):
 
 
 def _carried(sample: Sample, row: FuzzRow) -> FuzzRow:
-    """With the scores that the sample brought. Malformed ones are left out, and `calibrate` says so."""
+    """With the scores that the sample brought."""
     try:
-        row.logprobs = logprobs.summarise(sample.row)
-    except InputError:
-        row.logprobs = None
+        row.logprobs = logprobs.summarise(sample.row, sample.part)
+    except InputError as error:
+        row.unreadable_logprobs = encodable(str(error))
     score = sample.row.get("score")
+    if sample.part is not None:
+        score = score[sample.part] if isinstance(score, list) and sample.part < len(score) else None
     if isinstance(score, int | float) and not isinstance(score, bool) and math.isfinite(score):
         row.score = float(score)
     return row

@@ -155,6 +155,8 @@ class FuzzScores(Struct, kw_only=True):
     not_fuzzed: dict[str, int]
     """Tasks, by the reason."""
     sandbox_errors: int
+    unreadable_logprobs: str | None = None
+    """The first such fault."""
     given: PassRates
     fuzzed: PassRates
     both: PassRates

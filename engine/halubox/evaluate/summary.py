@@ -76,6 +76,8 @@ def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[
     if fuzz := summary.fuzz:
         for reason, tasks in fuzz.not_fuzzed.items():
             yield f"{tasks} task(s) were not fuzzed: {reason}."
+        if fuzz.unreadable_logprobs:
+            yield f"Some log-probabilities were left out. The first is {fuzz.unreadable_logprobs}"
         if fuzz.sandbox_errors:
             yield f"{fuzz.sandbox_errors} sample(s) got sandbox_error in fuzzing; run the command again."
     if summary.setup.prelude:

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from itertools import groupby
 
 from halubox.cases import Job
 from halubox.datasets import BadRow, Benchmark, Sample
@@ -24,24 +23,21 @@ def _entry(sample: Sample, part: int | None, **measured: object) -> Entry:
     return Entry(f"sample {sample.sample} of {sample.task_id!r}", row, part, sample.job.source)
 
 
-def _as_given(benchmark: Benchmark) -> Iterator[tuple[Sample, int | None]]:
-    """Each sample with its place in its row, which may hold several replies."""
-    samples = (sample for sample in benchmark.samples() if isinstance(sample, Sample))
-    for _, run in groupby(samples, key=lambda sample: (id(sample.row), sample.task_id)):
-        together = list(run)
-        yield from ((sample, part if len(together) > 1 else None) for part, sample in enumerate(together))
+def _samples(benchmark: Benchmark) -> Iterator[Sample]:
+    return (sample for sample in benchmark.samples() if isinstance(sample, Sample))
 
 
 def _with_pass_rates(benchmark: Benchmark, box: Sandbox) -> Iterator[Entry]:
-    waiting: deque[tuple[Sample, int | None]] = deque()
+    waiting: deque[Sample] = deque()
 
     def jobs() -> Iterator[Job]:
-        for sample, part in _as_given(benchmark):
-            waiting.append((sample, part))
+        for sample in _samples(benchmark):
+            waiting.append(sample)
             yield sample.job
 
     for result in box.run_many(jobs()):
-        sample, part = waiting.popleft()
+        sample = waiting.popleft()
+        part = sample.part
         if result.verdict == "sandbox_error":
             reason = result.error.message if result.error else result.verdict
             raise SandboxError(f"sample {sample.sample} of {sample.task_id!r} could not be run: {reason}")
@@ -55,7 +51,7 @@ def joined_samples(benchmark: Benchmark, kind: Kind | None, open_box: Opener) ->
         if isinstance(bad, BadRow):
             raise InputError(f"{bad.file}:{bad.line}: {bad.message}")
     if kind not in NEEDS_RUNNING:
-        yield from (_entry(sample, part) for sample, part in _as_given(benchmark))
+        yield from (_entry(sample, sample.part) for sample in _samples(benchmark))
         return
     with open_box() as box:
         if kind == "mixed":
