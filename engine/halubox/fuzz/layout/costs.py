@@ -27,7 +27,7 @@ def node_cost(node: Node) -> float:
     if node.tail is None:
         return 2 + width
     if node.tail.slot is None:
-        return 2 + width + (4.5 if node.keyed else 5.5)
+        return 2 + width + (4.5 if node.keyed else 4 if node.until else 5.5)
     return 2 + width + ROW_FORMS[node.tail.scale, node.tail.offset] + (3 if node.fields else 0)
 
 
@@ -67,7 +67,8 @@ def _sample(blocks: list[Block], position: int) -> list[str]:
 
 
 def _mixed(words: list[str]) -> bool:
-    return 0 < sum(is_number(word) or word.isdigit() for word in words) < len(words)
+    """A few words among numbers are more likely a malformed seed than the layout."""
+    return 0 < sum(is_number(word) or word.isdigit() for word in words) < 0.95 * len(words)
 
 
 def _fields_cost(site: Site, line: Line, blocks: list[Block]) -> float:
@@ -101,7 +102,7 @@ def _tail_cost(site: Site, line: Line, blocks: list[Block], lengths: list[int]) 
         return (1.5 if variety > 1 else 1) * min(len(lengths), 200) + steady - 3 * prose + 2 * _mixed(words)
     cost = _coincidence(site, line, line.tail, lengths[0] if variety == 1 else None)
     if not line.glued:
-        return cost + 4 * _mixed(words)
+        return cost + 8 * _mixed(words) + 1.5 * (line.fields > 1 and variety == 1)
     if variety == 1 and all(map(is_number, words)):
         # A number's count of digits easily equals another number by chance.
         binary = lengths[0] > 2 and not "".join(words).strip("01")

@@ -100,7 +100,9 @@ class _Writer:
             words: list[str] = []
             for position in range(count):
                 word = self._field((path, position), scope + words, planned[position])
-                if word is None:
+                if word is None or any(
+                    word == (scope + words)[s] for s in self.model.rules[path, position].unlike
+                ):
                     break
                 words.append(word)
             else:
@@ -141,6 +143,8 @@ class _Writer:
             words = [plan[path, TAIL].pop() for _ in range(length)]
         else:
             words = self._group(self.model.rules[path, TAIL], scope, length)
+        if line.until:
+            words.append(line.until)
         return ["".join(words)] if line.glued and words else words
 
     def _group(self, rule: Rule, scope: list[str], length: int) -> list[str]:

@@ -34,6 +34,11 @@ class Line:
     """The tail is the characters of one word."""
     keyed: bool = False
     """The first word decides how many follow, as in a list of commands."""
+    until: str | None = None
+    """The word after a tail that has no count."""
+
+
+KEYED = Line(0, FREE, keyed=True)
 
 
 @dataclass(frozen=True)

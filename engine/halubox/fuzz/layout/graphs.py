@@ -117,8 +117,9 @@ def learn_graph(site: Site, blocks: list[Block], counted: list[int]) -> Graph | 
     own = size.slot or 0
     lists = [edges_of(block) for block in blocks]
     total = sum(map(len, lists))
-    base = min(min(map(min, edges)) for edges in lists)
-    if base not in (0, 1) or total < 2:
+    base = min(1, *(min(map(min, edges)) for edges in lists))
+    kinds = total >= 4 and all(start <= 2 for edges in lists for start, _ in edges)
+    if base < 0 or total < 2:
         return None
     # The vertices are counted before the edges, on the same line, or one less than them is.
     beside = [slot for slot in range(own) if site.slots[slot][0] == site.slots[own][0]]
@@ -127,9 +128,9 @@ def learn_graph(site: Site, blocks: list[Block], counted: list[int]) -> Graph | 
         if not all(_within(edges, base, n) for edges, n in zip(lists, orders, strict=True)):
             continue
         connected = all(_connected(edges, n) for edges, n in zip(lists, orders, strict=True))
-        ascending = total >= 3 and all(start < end for edges in lists for start, end in edges)
+        ascending = all(start < end for edges in lists for start, end in edges)
         # Ranges over an array look like edges too; they must be free to have equal ends.
-        if not connected and (slot == own or (slot in counted and total < 8)):
+        if not connected and (kinds or slot == own or (slot in counted and total < 8)):
             continue
         sparse = all(len(edges) == n - 1 for edges, n in zip(lists, orders, strict=True))
         tree = connected and sparse and (slot == own or len(lists) >= 3)

@@ -8,7 +8,7 @@ from halubox.fuzz.layout.graphs import Graph, learn_graph
 from halubox.fuzz.layout.grids import Grid, learn_grid
 from halubox.fuzz.layout.numbers import Numbers, integer, learn_numbers, learn_sizes
 from halubox.fuzz.layout.reading import Block, Evidence, Reader
-from halubox.fuzz.layout.relations import is_whole, relate
+from halubox.fuzz.layout.relations import is_whole, relate, relate_set
 from halubox.fuzz.layout.rules import Rule
 from halubox.fuzz.layout.words import Words, alphabet_of, learn_words
 
@@ -70,6 +70,9 @@ def _broken(rule: Rule, block: Block, position: int) -> list[str]:
                 not limits[r][0] <= (integer(w) or 0) <= limits[r][1] for r, _, w in block.cells(position)
             ):
                 broken.append("bounds")
+    for slot in rule.unlike:
+        if any(word == block.slot(row, slot) for row, _, word in block.cells(position)):
+            broken.append("unlike")
     return broken
 
 
@@ -103,10 +106,9 @@ def learn(grammar: Grammar, seen: Evidence, *, wide: bool) -> Model:
 
 def _free_length(site: Site, seen: Evidence, cap: int) -> Numbers:
     lengths = seen.lengths[site.path]
-    ended = not isinstance(site.node, Line) and site.node.until is not None
-    if len(set(lengths)) == 1 and not ended:
-        board = [len(w) for w in seen.words((*site.path, 0), 0)[:99]] == [lengths[0]] * lengths[0]
-        board = board or all(reader.widths == [lengths[0]] * lengths[0] for reader in seen.readers)
+    if len(set(lengths)) == 1 and site.node.until is None:
+        first = seen.readers[0].lines
+        board = lengths[0] == len(first) and all(len(first) in (len(w), len("".join(w))) for w in first)
         if len(lengths) > 1 or lengths[0] <= 3 or board:
             return Numbers(lengths[0], lengths[0], (lengths[0],), closed=True)
     return learn_sizes(lengths, least=1, cap=cap)
@@ -116,15 +118,15 @@ def _learn_line(
     model: Model, site: Site, line: Line, seen: Evidence, counted: list[Column], wide: bool
 ) -> None:
     blocks = seen.blocks[site.path]
-    if site.is_record and line.fields >= 2 and not line.tail and isinstance(site.path[-1], int):
+    keyed = any(isinstance(step, str) for step in site.path)
+    if site.is_record and line.fields >= 2 and not line.tail and not keyed:
         slots = [slot for slot, column in enumerate(site.slots) if column in counted]
-        keyed = any(isinstance(step, str) for step in site.path)
-        if not keyed and (graph := learn_graph(site, blocks, slots)):
+        if graph := learn_graph(site, blocks, slots):
             _adopt_graph(model, site, graph)
-    if line.tail and not line.fields and line.tail != FREE and (site.is_record or line.glued):
-        square = site.is_record and site.parent is not None and site.parent.size == line.tail
+    if line.tail and not line.fields and line.tail != FREE and site.is_record:
+        square = site.parent is not None and site.parent.size == line.tail
         grids = [block.groups(TAIL) for block in blocks[:50]]
-        if site.is_record and (grid := learn_grid(grids, glued=line.glued, square=square)):
+        if grid := learn_grid(grids, glued=line.glued, square=square):
             model.grids[site.path] = grid
     for position in positions(line):
         column = (site.path, position)
@@ -152,6 +154,8 @@ def _learn_line(
             rule.values = Numbers(numbers.seen[0], 10**19, numbers.seen)
             continue
         relate(site, position, blocks, model.rules, counted)
+        if position == TAIL:
+            relate_set(site, blocks, model.rules)
         indexes = any(
             site.slots[slot][0] != site.path or site.slots[slot] in counted for slot, _ in rule.at_most
         )
@@ -164,7 +168,7 @@ def _learn_order(rule: Rule, numbers: Numbers, site: Site, position: int, blocks
     size = site.size if position == TAIL else site.parent.size if site.parent else None
     whole = [[numbers.value(word) or 0 for word in group] for group in groups if len(group) <= 4 * _SAMPLE]
     whole = whole or [[integer(word) or 0 for word in group] for group in groups[:1]]
-    rule.learn_order(whole, one_short=size is not None and size.offset == -1)
+    rule.learn_order(whole, one_short=size is not None and size.offset == -1, in_rows=position == TAIL)
 
 
 def _adopt_graph(model: Model, site: Site, graph: Graph) -> None:

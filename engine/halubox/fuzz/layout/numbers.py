@@ -138,7 +138,7 @@ def learn_numbers(words: list[str], *, in_rows: bool, wide: bool) -> Numbers | N
 
 
 def _digit_strings(words: list[str]) -> bool:
-    if any(word[0] == "0" and word.isdigit() and len(word) > 1 for word in words):
+    if 20 * sum(word[0] == "0" and word.isdigit() and len(word) > 1 for word in words) > len(words):
         return True
     return all(not w.strip("01") for w in words) and any(len(w) > 3 and "1" in w[1:] for w in words)
 
@@ -179,6 +179,6 @@ def learn_sizes(values: list[int], *, least: int, cap: int) -> Numbers:
     if 1 < seen[0] <= 4 and len(values) >= 6 and len(seen) > 2:
         low = seen[0]
     known = len(values) >= 10 and seen[-1] >= 10
-    high = min(seen[-1] if known else max(2 * seen[-1], 20), cap)
+    high = min(seen[-1] if known else max(2 * seen[-1], 20 if cap > 100 else 10), cap)
     step = 2 if len(seen) >= 4 and not any(value % 2 for value in seen) else 1
     return Numbers(low, max(high, low), seen, step=step)

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from halubox.fuzz.layout.grammar import TAIL, Grammar, Line, Node, Path, Repeat, Size
+from halubox.fuzz.layout.grammar import FREE, KEYED, TAIL, Grammar, Line, Node, Path, Repeat, Size
 
 Place: TypeAlias = tuple[int, int]
 Scope: TypeAlias = tuple[Place, ...]
 Cursor: TypeAlias = tuple[int, Scope]
 Lines: TypeAlias = list[list[str]]
+_ANY_LINE = ((KEYED,), (Line(0, FREE),))
 
 
 def split(text: str) -> Lines:
@@ -39,7 +40,7 @@ class Block:
         return self.lines[line][position]
 
     def tail(self, row: int) -> list[str]:
-        rest = self.lines[self.at[row]][self.line.fields :]
+        rest = self.lines[self.at[row]][self.line.fields : -1 if self.line.until else None]
         return list("".join(rest)) if self.line.glued else rest
 
     def groups(self, position: int) -> list[list[str]]:
@@ -52,7 +53,8 @@ class Block:
         """The row, the position in its line and the text of each word of a column."""
         for row, at in enumerate(self.at):
             words = self.lines[at]
-            for index in range(self.line.fields, len(words)) if position == TAIL else (position,):
+            end = len(words) - bool(self.line.until)
+            for index in range(self.line.fields, end) if position == TAIL else (position,):
                 yield row, index, words[index]
 
 
@@ -118,7 +120,9 @@ class Reader:
             empty = not line.fields and (line.tail is None or self._length(line.tail, outer) == 0)
             return (at + 1, outer) if empty else None
         words = self.lines[at]
-        length = len(words) - line.fields
+        length = len(words) - line.fields - bool(line.until)
+        if line.until and (words[-1:] != [line.until] or line.until in words[:-1]):
+            return None
         if length < 0 or (line.tail is None and length) or (line.keyed and not length):
             return None
         scope = outer + tuple([(at, position) for position in range(line.fields)])
@@ -166,6 +170,10 @@ class Reader:
             starts = list(range(at, at + wanted + 1)) if self.noting else [at + wanted]
             if self.noting and wanted:
                 self._note(first, (*path, 0), starts[:-1], scope)
+        elif repeat.body in _ANY_LINE and not self.noting:
+            starts = [max(end, at) if wanted is None else at + wanted]
+            if starts[0] > len(self.lines) or (repeat.body[0] == KEYED and 0 in self.widths[at : starts[0]]):
+                return None
         else:
             starts = [at]
             while starts[-1] < end if wanted is None else len(starts) <= wanted:

@@ -79,7 +79,9 @@ def _is_index(
     size = site.size if position == TAIL else site.parent.size if site.parent else None
     if size and size.slot == slot:
         items = sum(len(group) for group in groups if not is_counting(group))
-        return items >= (8 if position == TAIL else 5)
+        if position != TAIL:
+            return items >= 5
+        return items >= 25 or (items >= 8 and all(most >= bound - 1 for _, most, bound in spans))
     if position == TAIL:
         return sum(map(len, groups)) >= (8 if counted else 4)
     return counted or (len(spans) >= 2 and any(2 * most >= bound for _, most, bound in spans))
@@ -115,11 +117,40 @@ def _relate_neighbours(
             rule.at_most.append((slot, 0))
     else:
         indices = any(site.slots[bound][0] != site.path for bound, _ in earlier.at_most)
-        enough = 4 if not site.is_record else 1 if indices and position == other[1] + 1 else 3
-        if different >= enough and min(gaps) >= 0 and (position == other[1] + 1 or not site.is_record):
+        enough = (
+            5
+            if column in counts
+            else 4
+            if not site.is_record
+            else 1
+            if indices and position == other[1] + 1
+            else 3
+        )
+        counting = set(gaps) == {1} and not indices and different < 6  # As in 1 2, 3 4, 5 6.
+        adjacent = position == other[1] + 1 or not site.is_record
+        if different >= enough and min(gaps) >= 0 and adjacent and not counting:
             if not indices or any(site.slots[bound][0] != site.path for bound, _ in rule.at_most):
                 rule.at_least.append((slot, int(different >= 6 and min(gaps) > 0)))
         elif different >= max(enough, 4) + site.is_record and max(gaps) <= 0:
             rule.at_most.append((slot, 0))
+        elif all(gaps) and site.is_record and _never_equal(spans, indices):
+            rule.unlike.append(slot)
         if column in counts and (slot, 0) not in rule.at_most:
             earlier.is_size = earlier.is_size or bool(rule.at_least)
+
+
+def _never_equal(spans: list[tuple[int, int, int]], indices: bool) -> bool:
+    spread = max(span[0] for span in spans) - min(span[0] for span in spans) + 1
+    return len(spans) >= (1 if indices else 3) * max(spread, 3)
+
+
+def relate_set(site: Site, blocks: list[Block], rules: dict[Column, Rule]) -> None:
+    """A line such as "k, then k indices" usually lists a set, which cannot outgrow its range."""
+    rule = rules[site.path, TAIL]
+    outer = [bound for bound in rule.at_most if site.slots[bound[0]][0] != site.path]
+    if not outer or site.count is None or site.count[0] != site.path:
+        return
+    groups = [group for block in blocks[:_ROWS] for group in block.groups(TAIL)]
+    if max(map(len, groups)) > 1 and all(len(set(group)) == len(group) for group in groups):
+        rule.distinct = True
+        rules[site.count].at_most += [(slot, 0) for slot, _ in outer]

@@ -18,6 +18,8 @@ class Rule:
     values: Numbers | Words
     at_least: list[Bound] = field(default_factory=list)
     at_most: list[Bound] = field(default_factory=list)
+    unlike: list[int] = field(default_factory=list)
+    """Slots on the same line whose value it never has."""
     is_size: bool = False
     order: int = 0
     """1 if each list ascends, -1 if it descends."""
@@ -41,7 +43,7 @@ class Rule:
         if self.parents_from is not None and not _names_parents(group, self.parents_from):
             yield "parents"
 
-    def learn_order(self, groups: list[list[int]], *, one_short: bool) -> None:
+    def learn_order(self, groups: list[list[int]], *, one_short: bool, in_rows: bool) -> None:
         """`one_short` says that each list has n - 1 items."""
         groups = [group for group in groups if group]
         telling = [group for group in groups if not is_counting(group)]
@@ -59,15 +61,17 @@ class Rule:
         # Chance puts k different values in order once in k! times.
         bits = sum(lgamma(len(set(group)) + 1) for group in telling) / log(2)
         for order in (1, -1):
-            if bits >= (4.5 if order == 1 else 9) and all(_ordered(group, order) for group in groups):
+            if bits >= (4.5 if order == 1 and in_rows else 9) and all(
+                _ordered(group, order) for group in groups
+            ):
                 self.order = order
         collisions = sum(len(g) * (len(g) - 1) / 2 / (max(g) - min(g) + 1) for g in telling)
         self.distinct = distinct and (collisions >= 3.5 or (self.order != 0 and items >= 8))
 
 
 def is_counting(group: list[int]) -> bool:
-    """People write 1 2 3 for any list, so it shows nothing."""
-    return group == list(range(1, len(group) + 1)) or group == list(range(len(group)))
+    """People write 1 2 3, 5 6 7 8 or 10 20 30 for any list, so it shows nothing."""
+    return any(group == [group[0] + step * at for at in range(len(group))] for step in (1, *group[:1]))
 
 
 def _ordered(group: list[int], order: int) -> bool:

@@ -35,6 +35,8 @@ class _Template:
             return True  # A terminator, perhaps.
         if value is None or value < 0:
             return False
+        if position == 0 and value < 10 and len(words) <= 4 < len(self.lines) + 1 and len(self._run(at)) < 3:
+            return True  # It may select the line's form.
         rest = words[position + 1 : position + 2]
         if position < 3 and rest and (value == len(words) - position - 1 or value == len(rest[0]) > 1):
             return value > 1 or len(self.lines) > 1 or not is_number(rest[0])

@@ -11,6 +11,9 @@ from halubox.fuzz.layout.reading import Block, Extent, Lines, Place, Reader, joi
 from halubox.fuzz.layout.rules import Rule
 from halubox.fuzz.layout.words import Words, plainer
 
+_PATIENCE = 500_000
+"""How many words of candidates that break a rule are checked in a row before giving up."""
+
 
 def weight(lines: Lines) -> tuple[int, int, int, str]:
     """Every step lowers this, and only finitely many texts lie below one, so shrinking ends."""
@@ -25,8 +28,12 @@ def smaller(model: Model, given: str) -> Iterator[str]:
         return
     limit = weight(text.lines)
     tried: set[str] = set()
+    patience = allowance = _PATIENCE + 8 * limit[1]
     for candidates in (_cuts(read), _plainer_values(model, read)):
         for lines in candidates:
+            patience -= len(lines) + limit[1]
+            if patience < 0:
+                return
             faults = model.faults(Reader(lines))
             if faults and not faults <= excused:
                 _repair(model, lines)
@@ -34,6 +41,7 @@ def smaller(model: Model, given: str) -> Iterator[str]:
             # A text from elsewhere may break rules already; it must only break no more.
             if faults is not None and faults <= excused and (new := weight(lines)) < limit:
                 if new[-1] and new[-1] not in tried:
+                    patience = allowance
                     yield join(lines)
                 tried.add(new[-1])
 

@@ -6,7 +6,7 @@ from random import Random
 
 from halubox.fuzz.layout import costs, shrinking, wording
 from halubox.fuzz.layout.drawing import attempt
-from halubox.fuzz.layout.grammar import FREE, sites
+from halubox.fuzz.layout.grammar import FREE, Line, Repeat, sites
 from halubox.fuzz.layout.model import Model, learn
 from halubox.fuzz.layout.reading import Lines, Reader, join, split
 from halubox.fuzz.layout.rivals import reconcile
@@ -96,9 +96,13 @@ def _sample(seeds: Sequence[str]) -> list[str]:
 
 def _hides_a_count(layout: Layout) -> bool:
     """Whether a length without a count grows with a field before it, by a rule we do not know."""
+    if layout.grammar == (Repeat(FREE, (Line(0, FREE),)),):
+        # This fits any text, so it only stands if the seeds do not begin alike, with a few numbers.
+        firsts = [reader.lines[0] for reader in layout.evidence.readers]
+        return all(0 < len(first) == len(firsts[0]) <= 6 and first[0].isdigit() for first in firsts)
     for site in sites(layout.grammar):
         lengths = layout.evidence.lengths.get(site.path, [])
-        if site.size != FREE or getattr(site.node, "until", None) or not lengths:
+        if site.size != FREE or site.node.until or not lengths:
             continue
         if len(lengths) > 1 and len(set(lengths)) == 1:
             continue

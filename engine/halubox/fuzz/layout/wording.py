@@ -49,6 +49,7 @@ class _Describer:
         if line.tail:
             kind = "character" if line.glued else self._kind((path, TAIL))
             parts.append(f"{self._size(line.tail, path)} {kind}s{self._note((path, TAIL))}")
+        parts += [f"until {line.until}"] * bool(line.until)
         return " ".join(parts) or "a blank line"
 
     def _field(self, column: Column) -> str:
@@ -65,8 +66,10 @@ class _Describer:
 
     def _note(self, column: Column) -> str:
         rule, slots = self.model.rules[column], self.sites[column[0]].slots
+        if equal := [slots[slot] for slot, offset in rule.at_most if (slot, offset) in rule.at_least]:
+            return f" [={self.names.get(equal[0], 'an earlier field')}]"
         notes = [f"<={self.names[slots[slot]]}" for slot, _ in rule.at_most if slots[slot] in self.names]
-        notes += ["not below an earlier field"] * bool(rule.at_least)
+        notes += [">=an earlier field"] * bool(rule.at_least)
         notes += ["sorted"] * bool(rule.order) + ["distinct"] * rule.distinct
         notes += ["a permutation"] * (rule.permutation_from is not None)
         notes += ["parents in a tree"] * (rule.parents_from is not None)

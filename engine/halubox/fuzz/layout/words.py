@@ -85,7 +85,7 @@ class Words:
                 values = [int(peer[:18]) for peer in peers]
                 width = len(part) if all(len(peer) == len(part) for peer in peers) else 1
                 least = min(values) if width > 2 else min(*values, 1)
-                parts[index] = str(chance.randint(least, max(values))).zfill(width)
+                parts[index] = str(chance.randint(least, max(*values, 9))).zfill(width)
             else:
                 parts[index] = chance.choice(peers)
         return "".join(parts)
@@ -117,7 +117,7 @@ def learn_words(words: list[str], *, leads_record: bool) -> Words:
     text = "".join(seen)[:20_000]
     repeated = len(tally) <= 12 and len(words) >= 1.5 * len(tally) and len(words) >= 3
     commands = leads_record and len(tally) <= 6 and (len(tally) < len(words) or text.isupper())
-    symbols = all(len(word) <= 2 and not word.isalnum() for word in seen)
+    symbols = all(len(word) <= 2 and not any(map(str.isalnum, word)) for word in seen)
     keywords = all(word.lower() in _KEYWORDS.split() for word in seen)
     if not text.isdigit() and (repeated or commands or symbols or keywords):
         return Words(seen, alphabet_of(text), closed=True)
@@ -125,7 +125,7 @@ def learn_words(words: list[str], *, leads_record: bool) -> Words:
         return Words(seen, alphabet_of(text), patterned=True)
     lengths = sorted({len(word) for word in tally})
     steady = len(lengths) == 1 and (
-        len(words) >= 3 or lengths[0] == 1 or (len(words) == 2 and lengths[0] > 5)
+        len(words) >= 3 or lengths[0] == 1 or (len(words) == 2 and (lengths[0] > 5 or not text.islower()))
     )
     length = lengths[0] if steady else None
     if all(word.istitle() and word.isalpha() for word in seen) and lengths[-1] > 1 and text.isascii():
