@@ -26,10 +26,8 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 _DISPLAYS: dict[type, type] = {ast.List: list, ast.Tuple: tuple, ast.Set: set}
 _CONSTRUCTORS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "dict": dict}
 # What assertions wrap around the call that they test.
-_WRAPPERS = frozenset(
-    "abs all any bool dict float frozenset int isclose isinstance len list print range repr round set "
-    "sorted str tuple type".split()
-)
+_WRAPPERS = {"abs", "all", "any", "bool", "float", "frozenset", "int", "isclose", "isinstance", "len"}
+_WRAPPERS |= {"range", "repr", "round", "sorted", "str", "type", *_CONSTRUCTORS}
 
 
 def literal_calls(test_code: str, entry_point: str | None) -> tuple[str, list[list[Any]]] | None:

@@ -20,6 +20,7 @@ class Characters(Shape):
     favoured: str
     lengths: Lengths
     seen: Sequence[str] = ()
+    fragments: Sequence[str] = ()
     leading_zero: bool = True
 
     def fresh(self, draw: Draw) -> str:
@@ -74,6 +75,9 @@ class Characters(Shape):
         else:
             text = "".join(self._letter(draw) for _ in range(length))
         roll = chance.random()
+        if roll > 0.8 and self.fragments:
+            fragment, place = chance.choice(self.fragments), chance.choice((0, length // 2, length))
+            return (text[:place] + fragment + text[place:]) if not self.lengths.fixed else text
         if roll < 0.1:
             return text[: (length + 1) // 2] + text[: length // 2][::-1]
         return (text[: chance.randint(1, 3)] * length)[:length] if roll < 0.2 else text
@@ -137,8 +141,8 @@ class Brackets(Shape):
             taken = draw.chance.randint(1, count)
             inside += self._group(taken, draw)
             count -= taken
-        opening, closing = draw.chance.choice(self.pairs)
-        return opening + inside + closing
+        pair = draw.chance.choice(self.pairs)
+        return pair[0] + inside + pair[1]
 
 
 def is_balanced(text: str, pairs: Sequence[str]) -> bool:
@@ -183,13 +187,15 @@ def learn_characters(texts: Sequence[str], slot: Slot) -> Characters:
     short = [text for text in dict.fromkeys(texts) if len(text) <= 60]
     # A few letters, favoured half of the time, would crowd out the rest.
     favoured += alphabet if len(set(favoured)) < 4 else ""
-    return Characters(alphabet, favoured, text_lengths(texts, slot), short, leading_zero=not numerals)
+    fragments = [word for word in slot.source.words if 1 < len(word) <= 6 and not word.strip(alphabet)]
+    return Characters(alphabet, favoured, text_lengths(texts, slot), short, fragments, not numerals)
 
 
 def _alphabet(texts: Sequence[str], joined: str, slot: Slot) -> str:
     used, source = set(joined), slot.source
+    telling = len(joined) > 2 or not slot.alone or source.says(r"bin|\bbits?\b")
     for alphabet, needed in _ALPHABETS:
-        if len(used) >= needed and used <= set(alphabet):
+        if telling and len(used) >= needed and used <= set(alphabet):
             return alphabet
     if len(set(texts)) >= 3 and 1 < len(used) <= 4 and len(joined) >= 6 * len(used):
         return "".join(sorted(used))
@@ -198,10 +204,10 @@ def _alphabet(texts: Sequence[str], joined: str, slot: Slot) -> str:
             return digits
     lower, upper, digit = (bool(used & set(letters)) for letters in _CLASSES)
     lower = lower or not used
-    if (lower or upper) and (slot.wide or (source.minds_case and slot.seeds <= 4)):
+    if (lower or upper) and (slot.wide or source.folds_case or (source.minds_case and slot.seeds <= 2)):
         lower = upper = True
     if slot.seeds <= 2 and (lower or upper):
         digit = digit or source.has(r"(?i)isdigit|isalpha|isletter|\\d|0-9")
-        used |= {text for text in source.words if len(text) == 1 and not text.isalnum()}
+        used |= {text for text in source.literals if len(text) == 1 and not text.isalnum()} - {" "}
     classes = "".join(letters for letters, kept in zip(_CLASSES, (lower, upper, digit), strict=True) if kept)
     return classes + "".join(sorted(used - set(classes)))

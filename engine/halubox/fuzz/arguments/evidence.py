@@ -44,7 +44,9 @@ def learn_relations(
     free = [field for field in fields if Measure(field, "value") not in tied]
     limits = [measure for measure in measures if measure not in tied]
     for field in free:
-        firm += list(_limits(rows, field, limits, names[field]))[:1]
+        # An index into a matrix may be a row's or a column's, so it stays within both.
+        found_limits = list(_limits(rows, field, limits, names[field]))
+        firm += {within.limit.axis: within for within in reversed(found_limits)}.values()
     firm += _orders(rows, free, names, source)
     may_be_absent = source.decides or source.has(r"return\s*\(?(-\s*1|None|null)\b")
     for part, whole in permutations(free, 2):
@@ -57,7 +59,7 @@ def learn_relations(
     return firm, likely
 
 
-def record_orders(rows: Rows) -> list[Relation]:
+def record_orders(rows: Rows) -> Sequence[Relation]:
     """Pairs that always rise, as intervals do."""
     if len(rows[0]) != 2 or len(rows) < 3:
         return []
@@ -93,6 +95,8 @@ def _telling(equal: Equal, rows: Rows, names: Sequence[str]) -> bool:
         return max(sizes) > 1 or name in ("n", "size", "length")
     if equal.offset:
         return len(sizes) > 1 and len(rows) > 2
+    if sizes == {2} and type(rows[0][equal.leader.field]) is tuple and equal.leader.axis == "length":
+        return False
     alike = type(rows[0][equal.follower.field]) is type(rows[0][equal.leader.field])
     return len(sizes) > 1 or (alike and equal.follower.axis == equal.leader.axis)
 
@@ -116,7 +120,12 @@ def _limits(rows: Rows, field: int, measures: Sequence[Measure], name: str) -> I
             # Small numbers are below many things: those of a list must also reach their limit.
             tops = [(limit.of(row) or 0) + offset for row in rows]
             reached = sum(top in some for top, some in zip(tops, numbers, strict=True))
-            if single or (2 * reached >= len(rows) and reached >= (1 if nested else 3) and max(flat) > 1):
+            queries = nested and len(rows) > 1 and limit.axis == "length"
+            if (
+                single
+                or queries
+                or (2 * reached >= len(rows) and reached >= (1 if nested else 3) and max(flat) > 1)
+            ):
                 yield within
 
 

@@ -1,6 +1,7 @@
 """Strings with a syntax: numerals, templates such as dates, and chains of tokens such as sums."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -26,7 +27,12 @@ def learn_format(texts: Sequence[str], slot: Slot) -> Shape | None:
         numerals = [_roman(number) for number in (*range(1, 120), *range(120, 4000, 7))]
         return Choice(list(dict.fromkeys([*numerals, *texts])))
     tokens = [_TOKEN.findall(text) for text in dict.fromkeys(texts) if len(text) <= 200]
-    skeletons = {tuple(map(_kind, some)) for some in tokens}
+    skeletons = Counter(tuple(map(_kind, some)) for some in tokens)
+    for usual, count in skeletons.most_common(1):
+        # A validator's seeds are mostly of one form, with a few that break it.
+        if count >= 3 and len(tokens) < 2 * count < 2 * len(tokens) and "0" in usual and len(usual) > 2:
+            regular = _template([some for some in tokens if tuple(map(_kind, some)) == usual], slot)
+            return Either([regular, Chain(tokens, slot)], [1, 1])
     if not tokens or any(len(skeleton) < 2 for skeleton in skeletons):
         return None
     numeric = all("0" in skeleton for skeleton in skeletons)

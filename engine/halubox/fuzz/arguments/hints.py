@@ -41,6 +41,11 @@ class Source:
         return self.has(r"return\s+([Tt]rue|[Ff]alse)\b")
 
     @cached_property
+    def folds_case(self) -> bool:
+        """Lowering a string, or looking for capitals, is pointless unless there can be some."""
+        return self.has(r"(?i)(to|\.)_?lower|is_?upper|swapcase|casefold|\blc\b")
+
+    @cached_property
     def minds_case(self) -> bool:
         return self.has(r"(?i:(to|is|\.)_?(lower|upper)|swapcase|casefold)|\b(lc|uc|65)\b|'[AZ]'|A-Z|AEIOU")
 

@@ -1,5 +1,6 @@
 """From the values seen in one place to their shape."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,11 +8,11 @@ from typing import Any
 from .evidence import record_orders
 from .hints import Slot
 from .lists import GRID_NAMES, Items, is_square, learn_layout, learn_order, learn_unique
-from .numbers import Floats, learn_floats, learn_integers, open_integers
+from .numbers import Floats, Integers, learn_floats, learn_integers, open_integers
 from .records import Record
 from .shape import Choice, Converted, Either, Lengths, Shape, learn_lengths
 from .texts import learn_text
-from .values import children, distinct, is_number, thinned
+from .values import CONTAINERS, children, distinct, is_number, thinned
 
 _MOST_VALUES = 1500
 _DEEPEST = 12
@@ -23,13 +24,18 @@ def learn(values: Sequence[Any], slot: Slot, *, rows_vary: bool = False) -> Shap
     groups: dict[type, list[Any]] = {}
     for value in values:
         groups.setdefault(type(value), []).append(value)
-    if int in groups and float in groups:
-        # Whole numbers among floats are evidence of the same range.
-        small = [number for number in values if is_number(number) and abs(number) < 1e15]
-        groups[float] += [float(number) for number in small if type(number) is int]
-        groups[int] += [int(number) for number in small if type(number) is float]
-    shapes = [_learn_kind(kind, _sample(some), slot, rows_vary) for kind, some in groups.items()]
-    return shapes[0] if len(shapes) == 1 else Either(shapes, [len(some) for some in groups.values()])
+    shapes = {kind: _learn_kind(kind, _sample(some), slot, rows_vary) for kind, some in groups.items()}
+    if len(shapes) == 1:
+        return shapes.popitem()[1]
+    if int in groups and float in groups and all(abs(number) < 1e9 for number in groups[int]):
+        # Whole numbers among floats share their range.
+        floats = learn_floats(_sample([*groups[float], *map(float, groups[int])]), slot)
+        low, high = math.ceil(max(floats.low, -2e9)), math.floor(min(floats.high, 2e9))
+        shapes[float], shapes[int] = floats, Integers(low, high, groups[int])
+    for kind, some in groups.items():
+        if kind in CONTAINERS and not any(some):
+            shapes[kind] = Choice(some[:1])
+    return Either(list(shapes.values()), [len(some) for some in groups.values()])
 
 
 def _sample(values: Sequence[Any]) -> Sequence[Any]:
@@ -54,7 +60,7 @@ def _learn_kind(kind: type, values: Sequence[Any], slot: Slot, rows_vary: bool) 
     if kind is complex:
         parts = Record([learn_floats([getattr(z, part) for z in values], slot) for part in ("real", "imag")])
         return Converted(parts, complex, lambda z: [z.real, z.imag], lambda pair: complex(*pair), "complex")
-    if slot.depth > _DEEPEST or kind not in (list, tuple, set, frozenset, dict):
+    if slot.depth > _DEEPEST or kind not in CONTAINERS:
         return Choice(distinct(values))
     if kind is dict:
         return _dictionary(distinct(values), slot)
@@ -65,8 +71,12 @@ def _learn_kind(kind: type, values: Sequence[Any], slot: Slot, rows_vary: bool) 
         inner = _sequence(lists, slot, tuples=True, rows_vary=rows_vary)
     else:
         items = [item for some in lists for item in some]
-        inner = Items(learn(items, replace(slot.inside(), guesses=(0, ""))), _lengths(lists, slot))
+        inner = Items(learn(items, _hashable(slot)), _lengths(lists, slot))
     return Converted(inner, kind, children, kind, kind.__name__)
+
+
+def _hashable(slot: Slot) -> Slot:
+    return replace(slot.inside(), guesses=(0, ""))
 
 
 def _encoded(text: str) -> bytes:
@@ -75,7 +85,7 @@ def _encoded(text: str) -> bytes:
 
 def _guessed(example: Any, slot: Slot) -> Shape:
     if isinstance(example, list):
-        return Items(_guessed(example[0], slot.inside()), Lengths([2], 1, 4), layout="rectangular")
+        return Items(_guessed(example[0], slot.inside()), Lengths([2], 1, 4))
     if isinstance(example, bool):
         return Choice([False, True])
     if isinstance(example, str):
@@ -99,7 +109,7 @@ def _sequence(lists: Sequence[list[Any]], slot: Slot, *, tuples: bool, rows_vary
     same = width > 0 and not rows_vary and all(len(some) == width for some in lists)
     if same and width <= 12 and _are_records(lists, slot, tuples=tuples):
         columns = [learn(column, slot.inside()) for column in zip(*lists, strict=True)]
-        if len({type(item) for some in lists for item in some}) == 1 and type(lists[0][0]) is int:
+        if _share_a_range(lists):
             columns = [learn([item for some in lists for item in some], slot.inside())] * width
         return Record(columns, record_orders(lists))
     layout = learn_layout(lists, slot)
@@ -109,12 +119,23 @@ def _sequence(lists: Sequence[list[Any]], slot: Slot, *, tuples: bool, rows_vary
     item = learn(items, slot.inside(), rows_vary=bool(layout))
     if layout and isinstance(item, Items):
         item.order = ""
+    if not items and isinstance(item, Items):
+        layout = "rectangular"
     order, first = learn_order(lists, slot, layout)
     fixed = same and len(lists) >= (3 if slot.depth else 5)
     lengths = _lengths(lists, slot, fixed=fixed)
-    if layout and not fixed:
+    if layout and items and not fixed:
         lengths.most = min(lengths.most, 10, max(lengths.seen) + 2)
     return Items(item, lengths, order, first, order != "permutation" and learn_unique(lists, slot), layout)
+
+
+def _share_a_range(lists: Sequence[list[Any]]) -> bool:
+    """As coordinates and the ends of intervals do, unlike an index and a weight."""
+    if any(type(item) is not int for some in lists for item in some):
+        return False
+    columns = list(zip(*lists, strict=True))
+    reaches = [max(5, *map(abs, column)) for column in columns]
+    return len({min(column) < 0 for column in columns}) == 1 and max(reaches) <= 4 * min(reaches)
 
 
 def _are_records(lists: Sequence[list[Any]], slot: Slot, *, tuples: bool) -> bool:
@@ -154,7 +175,7 @@ def _dictionary(values: Sequence[dict[Any, Any]], slot: Slot) -> Shape:
         fields = Record([learn([value[key] for value in values], slot.inside()) for key in keys])
         return Converted(fields, dict, opened, lambda row: dict(zip(keys, row, strict=True)), "object")
     every_key = [key for value in values for key in value]
-    key = learn(every_key, slot.inside()) if every_key else learn(["a", "key"], slot.inside())
+    key = learn(every_key or ["a", "key"], _hashable(slot))
     pair = Record([key, learn([item for value in values for item in value.values()], slot.inside())])
     pairs = Items(pair, _lengths([list(value) for value in values], slot))
     return Converted(pairs, dict, lambda value: [[*item] for item in value.items()], dict, "dict")

@@ -1,5 +1,6 @@
 """Lists of any length, with their order and, for lists of rows, their layout."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -140,15 +141,17 @@ def learn_order(lists: Sequence[list[Any]], slot: Slot, layout: str) -> tuple[st
         for first in (0, 1):
             if all(is_permutation(items, first) for items in lists):
                 return "permutation", first
-    # A reference that sorts, or asks whether a list is sorted, expects lists that are not.
-    if layout or source.has(r"\bsort(ed)?\b") or (source.decides and slot.alone):
+    if layout or (source.decides and slot.alone):
         return "", 0
-    long = [items for items in flat if len(set(items)) >= 3]
-    irregular = sum(not _counts(items) for items in long)
-    expected = source.has(r"bisect|\bmid\b|(lower|upper)_bound") or source.says(
-        r"sorted.(arr|list)|binary.?s"
-    )
-    evident = irregular >= 2 or (irregular == 1 and len(long) >= 3)
+    evidence = sum(map(_surprise, flat))
+    expected = source.has(r"bisect|\bmid\b|(lower|upper)_bound") or source.says(r"binary.?search")
+    if source.has(r"\bsort(ed)?\b"):
+        # It may sort because its input is not, and then the seeds that a bug passes are the sorted ones.
+        evident = evidence >= (4 if slot.alone else 2)
+        expected = not slot.alone and re.search(r"(?i)merge|sorted", source.call) is not None
+    else:
+        evident = evidence >= 1.5
+        expected = expected or source.says(r"sorted.?(arr|list)|merge.?sorted")
     if (evident or expected) and all(items == sorted(items) for items in flat):
         return "ascending", 0
     if evident and all(items == sorted(items, reverse=True) for items in flat):
@@ -158,20 +161,26 @@ def learn_order(lists: Sequence[list[Any]], slot: Slot, layout: str) -> tuple[st
 
 def learn_unique(lists: Sequence[list[Any]], slot: Slot) -> bool:
     """People rarely type duplicates, so their absence says little unless the reference speaks of it."""
-    needed = 3 if slot.source.says(r"unique|distinct|no duplicate|not contain duplicate") else 8
-    if slot.depth or slot.source.decides or sum(len(items) >= 3 for items in lists) < needed:
+    source = slot.source
+    promised = source.says(r"(are|be|have|(list|array) of) (unique|distinct|different)|not contain duplicate")
+    if not promised and (source.decides or source.has(r"(?i)set\b|count|unique")):
+        return False
+    if slot.depth or sum(len(items) >= 3 for items in lists) < (2 if promised else 8):
         return False
     return all(len(distinct(items)) == len(items) for items in lists)
 
 
-def _counts(items: Sequence[Any]) -> bool:
-    """Whether these are like 1, 2, 3 or "a", "b", "c": sorted only because they were easy to type."""
+def _surprise(items: Sequence[Any]) -> float:
+    """How much it says that these are in order: little for 1, 2, 3 or "a", "b", "c", the easiest to type."""
+    if len(items) < 3 or len(set(items)) < 2:
+        return 0
     if isinstance(items[0], str):
-        return all(len(item) == 1 for item in items)
+        return 0.25 if all(len(item) == 1 for item in items) else 1
     try:
-        return len({round(after - before, 6) for before, after in pairwise(items)}) == 1
+        steps = {round(abs(after - before), 6) for before, after in pairwise(items)}
     except OverflowError:
-        return False
+        return 1
+    return 1 if len(steps) > 1 else 0.25 if steps <= {1, 10} else 0.5
 
 
 def _cells(items: Sequence[Any]) -> list[Any]:

@@ -62,7 +62,7 @@ class Integers(Shape):
         if roll < 0.34:
             return chance.choice(self.seen) + chance.randint(-2, 2)
         # The scale is usually that of some seed, so that one huge seed does not make every draw huge.
-        reach = max(12, 2 * abs(chance.choice(self.seen))) if roll < 0.8 else max(self.high, -self.low)
+        reach = max(12, 2 * abs(chance.choice(self.seen))) if roll < 0.88 else max(self.high, -self.low)
         low, high = max(self.low, -reach), min(self.high, reach)
         return chance.randint(low, high) if low <= high else chance.randint(self.low, self.high)
 
@@ -128,7 +128,7 @@ def learn_floats(values: Sequence[float], slot: Slot) -> Floats:
     if largest <= 1:
         places = max(places, 2)
         top = 1.0 if len(seen) >= 3 or largest < 0.01 else 2.0
-        top = min(top, 100 * largest) or top
+        top = max(min(top, 100 * largest) or top, 10.0 ** (1 - places))
     else:
         top = largest if len(seen) >= 5 and slot.seeds >= 3 else max(2 * largest, 10.0)
     high = 10 * top if slot.wide else top if seen[-1] >= 0 or len(seen) < 4 else -(10.0**-places)
@@ -143,7 +143,7 @@ def _bounds_of_argument(seen: Sequence[int], slot: Slot) -> tuple[int, int]:
     """A lone integer often sets the running time or the answer's size, so it grows with care."""
     source, least, largest = slot.source, seen[0], max(seen[-1], -seen[0])
     explosive = source.recurses or source.largest_answer > max(largest, 3) ** 2
-    if len(seen) >= 5 or largest == 255:
+    if len(seen) >= 5 or slot.seeds >= 7 or largest == 255:
         reach = max(largest, 9)
     elif explosive:
         reach = max(largest + 2, 9)
@@ -157,7 +157,7 @@ def _bounds_of_argument(seen: Sequence[int], slot: Slot) -> tuple[int, int]:
     spread = seen[-1] - least
     if len(seen) >= 3 and least > max(100, 4 * spread):
         return least - spread, seen[-1] + spread
-    return min(least, 2 if len(seen) >= 3 else 1), reach
+    return min(least, 2 if slot.seeds >= 3 else 1), reach
 
 
 def _bounds_of_items(seen: Sequence[int], count: int, slot: Slot) -> tuple[int, int]:

@@ -9,11 +9,12 @@ from .hints import Slot
 from .lists import Items
 from .shape import Choice, Converted, Either, Lengths, Shape, learn_lengths
 
+_MOST_CHARACTERS = 5000
 _SEPARATORS = ("\n", ", ", ",", ";", "_", "-", "/")
 
 
 def learn_text(texts: Sequence[str], slot: Slot) -> Shape:
-    texts = [text if len(text) <= 5000 else _beginning(text) for text in texts]
+    texts = [text if len(text) <= _MOST_CHARACTERS else _excerpt(text) for text in texts]
     filled = [text for text in texts if text]
     if not filled:
         guess: Shape = slot.pick(_open_guesses(slot))
@@ -43,12 +44,12 @@ def learn_text(texts: Sequence[str], slot: Slot) -> Shape:
     return _joined(word, counts, separator)
 
 
-def _beginning(text: str) -> str:
-    """Enough of a huge string to learn from, with its brackets closed if they were."""
+def _excerpt(text: str) -> str:
+    """Enough of a huge string to learn from. Balanced brackets stay whole, as a cut would upset them."""
     pairs = [pair for pair in PAIRS if pair[0] in text]
     if pairs and not text.strip("".join(pairs) + " ") and is_balanced(text, pairs):
         return text
-    return text[:5000].rstrip()
+    return text[:_MOST_CHARACTERS].rstrip()
 
 
 def _joined(word: Shape, counts: Lengths, separator: str) -> Shape:
@@ -79,7 +80,8 @@ def _word(words: Sequence[str], slot: Slot, *, joined: bool) -> Shape:
     if len(known) > 1 and 3 * len(listed) >= 2 * len(filled) > 0 and (not trivial or repeated):
         alike = [word for word in known if joined or any(word.isalpha() == one.isalpha() for one in listed)]
         return Choice(list(dict.fromkeys([*different, *alike])))
-    if repeated and len(different) > 1 and len(words) >= 8 and not trivial:
+    operators = len(filled) > 1 and all(len(word) <= 2 and not word.strip("+-*/%<>=!&|^") for word in filled)
+    if operators or (repeated and len(different) > 1 and len(words) >= 8 and not trivial):
         return Choice(different)
     return learn_characters(words, slot)
 

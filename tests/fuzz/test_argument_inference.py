@@ -1,0 +1,121 @@
+"""What draws keep of their seeds, and what they try."""
+
+import datetime
+import re
+from random import Random
+
+import pytest
+
+from halubox.fuzz.arguments import call_spaces
+
+
+def drawn(seeds, count=150, **hints):
+    space, chance = call_spaces(seeds, **hints)[0], Random(1)
+    return [space.draw(chance) for _ in range(count)]
+
+
+def balanced(text):
+    while "()" in text:
+        text = text.replace("()", "")
+    return not text
+
+
+KEPT = {
+    "signs and emptiness": ([[[3, 1, 4], 7], [[9, 2], 5]], lambda xs, k: xs and min(*xs, k) > 0),
+    "32 bits": ([[2**31 - 1], [-(2**31)]], lambda n: -(2**31) <= n < 2**31),
+    "short floats": ([[1.5], [0.25]], lambda x: type(x) is float and x > 0 and len(repr(x)) < 7),
+    "bits": ([[[1, 0, 1, 1]]], lambda xs: set(xs) <= {0, 1}),
+    "binary": ([["0101", "0011"], ["1", "0"]], lambda a, b: len(a) == len(b) and set(a + b) <= set("01")),
+    "lower case": ([["hello"], ["abc"]], lambda s: re.fullmatch("[a-z]+", s)),
+    "sentences": ([["one two"], ["a b cd"]], lambda s: re.fullmatch("[a-z]+( [a-z]+)*", s)),
+    "brackets": ([["(()) ()"], ["(()())"]], lambda s: all(g and balanced(g) for g in s.split(" "))),
+    "dates": ([["2020-01-15"], ["1999-12-03"]], datetime.date.fromisoformat),
+    "sums": ([["1+2*3"], ["(4+5)*6"]], lambda s: compile(s, "", "eval")),
+    "numerals": ([["-1.5"], ["20"]], lambda s: abs(float(s)) < 100),
+    "roman": ([["XIV"], ["IX"]], lambda s: re.fullmatch(r"M*(C[MD]|D?C*)(X[CL]|L?X*)(I[XV]|V?I{0,3})", s)),
+    "records": ([[[["a", 1], ["bc", 2]]]], lambda rows: all([*map(type, r)] == [str, int] for r in rows)),
+    "intervals": ([[[[1, 3], [2, 6], [8, 10]]]], lambda pairs: all(a < b for a, b in pairs)),
+    "objects": ([[{"name": "x", "age": 3}]], lambda person: list(person) == ["name", "age"]),
+    "rectangles": ([[[[1, 2, 3], [6, 5, 4]]], [[[1], [2]]]], lambda m: len({len(row) for row in m}) == 1),
+    "squares": ([[[[1, 2], [4, 3]]], [[[7] * 3] * 3]], lambda m: all(len(row) == len(m) for row in m)),
+    "grids": ([[["#..", ".#."]]], lambda g: len({len(row) for row in g}) == 1 and set("".join(g)) <= {*"#."}),
+    "sorted": ([[[1, 4, 9], 40], [[2, 3, 8, 20], 3]], lambda xs, _: xs == sorted(xs)),
+    "permutations": ([[[2, 0, 1, 3]], [[4, 0, 3, 1, 2]]], lambda p: sorted(p) == [*range(len(p))]),
+    "a length": ([[[5, 9, 2], 3], [[7, 1], 2]], lambda xs, n: n == len(xs)),
+    "an index": ([[[50, 90, 20], 2], [[70, 10], 0]], lambda xs, i: 0 <= i < len(xs)),
+    "nodes": ([[3, [[0, 1], [2, 1]]], [5, [[4, 0]]]], lambda n, edges: max(map(max, edges)) < n),
+    "low and high": ([[1, 5], [3, 30], [7, 8]], lambda low, high: low <= high),
+    "a member": ([[[50, 9], 50], [[7, 30, 2], 30], [[11], 11]], lambda xs, x: x in xs),
+    "unmixed lists": ([[[3, 1]], [["b", "a"]]], lambda xs: len({*map(type, xs)}) == 1),
+}
+
+
+@pytest.mark.parametrize("name", KEPT)
+def test_draws_and_their_cuts_keep(name):
+    seeds, holds = KEPT[name]
+    inputs, space = drawn(seeds, 80), call_spaces(seeds)[0]
+    assert len({repr(arguments) for arguments in inputs}) > 20
+    for arguments in inputs + [cut for given in inputs[:4] for cut in space.smaller(given)]:
+        assert holds(*arguments), arguments
+
+
+TRIED = {
+    "disorder": ([[[1, 2, 3, 4]]], lambda xs: xs not in (sorted(xs), sorted(xs)[::-1])),
+    "a singleton": ([[[5, 2, 8]]], lambda xs: len(xs) == 1),
+    "a tied maximum": ([[[5, 200, 81]]], lambda xs: xs.count(max(xs)) == 2),
+    "a palindrome": ([["jerry"]], lambda s: len(set(s)) > 1 and s == s[::-1]),
+    "a longer string": ([["x"]], lambda s: len(s) > 4),
+    "an overlap": ([["abcd", "bc"]], lambda s, t: len(re.findall(f"(?={t})", s)) > s.count(t)),
+    "an item with the other inside": ([[[], "john"]], lambda xs, t: any(t in x and t != x for x in xs)),
+    "equal arguments": ([[100, 37]], lambda a, b: a == b),
+    "close floats": ([[[1.0, 52.5]]], lambda xs: any(0 < abs(x - y) < 0.15 for x in xs for y in xs)),
+}
+
+
+@pytest.mark.parametrize("name", TRIED)
+def test_draws_try(name):
+    seeds, holds = TRIED[name]
+    assert any(holds(*arguments) for arguments in drawn(seeds))
+
+
+def test_wide_leaves_signs_and_emptiness_but_keeps_a_length():
+    inputs = drawn([[[5, 9, 2], 3], [[7, 1], 2]], wide=True)
+    assert [[], 0] in inputs
+    assert any(x < 0 for xs, _ in inputs for x in xs)
+    assert all(len(xs) == n for xs, n in inputs)
+
+
+@pytest.mark.parametrize(
+    ("reference", "kind"),
+    [
+        ("def f(xs: list[str]): pass", str),
+        ("double f(const std::vector<double>& xs) {}", float),
+        ("class Solution { int f(int[][] xs) {} }", list),
+        ("const f = (words) => 0", str),
+        ("", int),
+    ],
+)
+def test_the_reference_types_an_empty_list(reference, kind):
+    assert {type(x) for (xs,) in drawn([[[]]], 20, reference=reference, call="f") for x in xs} == {kind}
+
+
+def test_only_an_open_type_gives_alternatives():
+    assert len(call_spaces([[[1]]])) == 1
+    spaces = call_spaces([[[]]])
+    kinds = [{type(x) for n in range(9) for x in space.draw(Random(n))[0]} for space in spaces]
+    assert kinds == [{int}, {str}, {list}]
+
+
+@pytest.mark.parametrize("seed", ["", "red"])
+def test_the_reference_gives_a_vocabulary(seed):
+    reference = "def f(s):  # not 'this'\n  return [{'red': 1, 'tan': 2, 'blue': 3}[w] for w in s.split()]"
+    words = {word for (text,) in drawn([[seed]], reference=reference, call="f") for word in text.split()}
+    assert words == {"red", "tan", "blue"}
+
+
+def test_a_reference_that_lowers_its_input_gets_capitals():
+    assert any(text != text.lower() for (text,) in drawn([["abc"]], reference="return s.toLowerCase()"))
+
+
+def test_a_predicate_gets_unbalanced_brackets_too():
+    assert {balanced(text) for (text,) in drawn([["(())"]], returns=[True])} == {True, False}
