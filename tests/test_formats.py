@@ -143,7 +143,7 @@ def test_a_package_of_2025(folder):
 def test_yaml_is_needed_only_where_there_is_some(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "yaml", None)
     assert load_tests(folder(PACKAGE)).compare == Compare("kattis")
-    with pytest.raises(InputError, match=r"halubox\[kattis\]"):
+    with pytest.raises(InputError, match="extra 'kattis'"):
         load_tests(folder(CUSTOM))
 
 

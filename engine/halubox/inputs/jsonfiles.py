@@ -157,7 +157,7 @@ def _parquet_rows(file: IO[bytes], name: str) -> Iterator[Row]:
     try:
         from pyarrow import ArrowException, parquet  # type: ignore[import-untyped, unused-ignore]
     except ImportError:
-        raise InputError(f"{name}: reading Parquet needs pyarrow; pip install 'halubox[parquet]'") from None
+        raise InputError(f"{name}: reading Parquet needs pyarrow; install the extra 'parquet'") from None
     try:
         batches = parquet.ParquetFile(file, buffer_size=_CHUNK, pre_buffer=False).iter_batches(_PARQUET_BATCH)
         yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)

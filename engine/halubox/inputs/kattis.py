@@ -121,7 +121,7 @@ def _yaml(path: str, read: Read) -> Mapping[str, object]:
     try:
         import yaml
     except ImportError:
-        raise InputError(f"reading {name} needs PyYAML; pip install 'halubox[kattis]'") from None
+        raise InputError(f"reading {name} needs PyYAML; install the extra 'kattis'") from None
     try:
         settings = yaml.safe_load(read(path, "settings file"))
     except yaml.MarkedYAMLError as error:
