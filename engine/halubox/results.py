@@ -32,6 +32,7 @@ class Compilation(Struct, frozen=True):
     output: str = ""
     wall_time: float = 0.0
     cached: bool = False
+    cpu_time: float = 0.0
 
 
 class TestResult(Struct, kw_only=True):

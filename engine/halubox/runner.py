@@ -21,6 +21,7 @@ from halubox.taxonomy import Basis, Subcategory
 __all__ = [
     "JOB",
     "SCRATCH",
+    "Alarm",
     "Attempt",
     "Build",
     "Command",
@@ -28,7 +29,9 @@ __all__ = [
     "Limits",
     "Outcome",
     "Program",
+    "Project",
     "Runner",
+    "Source",
     "Subcategory",
     "Toolchain",
     "Tools",
@@ -136,6 +139,41 @@ class Attempt(Struct, frozen=True):
         return events
 
 
+class Project(Protocol):
+    """The files around one that is checked. Paths are relative to the project's root, with slashes."""
+
+    def names(self) -> Sequence[str]:
+        """Its files, up to a bound, without hidden folders and installed packages."""
+
+    def read(self, path: str) -> bytes | None:
+        """Any file under the root, listed or not. None if it is absent, outside, or too large."""
+
+
+class Source(Struct, frozen=True):
+    """What `check` is given. The text has LF line ends and no BOM."""
+
+    path: str
+    """Within the project. A sample that has no file is `main` with the first extension."""
+    text: str
+    project: Project
+
+
+class Alarm(Struct, frozen=True, kw_only=True):
+    """What a static check found. Lines and columns count from 1."""
+
+    rule: str
+    """`syntax`, `compile`, `undefined-name`, `missing-module`, `missing-member`, or a security rule's id."""
+    message: str
+    line: int | None = None
+    column: int | None = None
+    subcategory: Subcategory | None = None
+    security: bool = False
+    name: str | None = None
+    """The name that does not exist."""
+    candidates: tuple[str, ...] = ()
+    """Those that exist in its place. The engine suggests the closest."""
+
+
 class Tools(Protocol):
     """What the engine does on a runner's behalf. Its own failures raise SandboxError."""
 
@@ -237,6 +275,10 @@ class Runner(ABC):
 
     async def diagnose(self, attempt: Attempt, tools: Tools) -> Fault | None:
         """The cause behind a failure, found by running it again with instruments."""
+        return None
+
+    async def check(self, source: Source, tools: Tools) -> Sequence[Alarm] | None:
+        """What is wrong with the source, found without running it. None if there is no static layer."""
         return None
 
     async def warm(self, tools: Tools) -> None:

@@ -1,7 +1,5 @@
 """Compiling once: for a job's tests, for identical jobs under way, and for later ones."""
 
-import time
-
 import msgspec
 
 from halubox.cache import key_of
@@ -33,7 +31,7 @@ async def build_program(
     attached: dict[str, bytes] | None = None,
 ) -> tuple[Build, Compilation | None]:
     tools = JobTools(shop, runner, ticket, limits, attached)
-    started, cached = time.monotonic(), True
+    cached = True
 
     async def load_or_compile() -> Build:
         nonlocal cached
@@ -56,4 +54,5 @@ async def build_program(
         build = await shop.builds.get(key, load_or_compile)
     except BuildLimitError as error:
         build = Build(output=str(error), fault=error.fault)
-    return build, Compilation(build.output[:OUTPUT_CHARS], round(time.monotonic() - started, 4), cached)
+    output = build.output[:OUTPUT_CHARS]
+    return build, Compilation(output, round(tools.wall_time, 4), cached, round(tools.cpu_time, 4))

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import msgspec
@@ -15,7 +15,7 @@ from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
 from halubox.core.scheduler import Inline, Scheduler
-from halubox.core.tools import JobTools, Workshop
+from halubox.core.tools import BuildLimitError, JobTools, Workshop
 from halubox.core.trial import Trial, our_fault
 from halubox.errors import HaluboxError, InputError, SandboxError
 from halubox.inputs.config import parse_runners
@@ -23,11 +23,19 @@ from halubox.inputs.validation import parse_job
 from halubox.jail.modes import MODES
 from halubox.limits import Limits
 from halubox.registry import Registry, find_language
-from halubox.results import Result, TestResult
-from halubox.runner import Command, Runner
+from halubox.results import Error, Result, TestResult
+from halubox.runner import Alarm, Command, Runner, Source
 
 MOST_WORKERS = 1024
 JobLike = Job | Mapping[str, object]
+
+
+class Inspection(msgspec.Struct, frozen=True):
+    alarms: Sequence[Alarm] | None = None
+    """None if the language has no static layer, or if we failed."""
+    fault: Error | None = None
+    cpu_time: float = 0.0
+    wall_time: float = 0.0
 
 
 class Settings:
@@ -113,6 +121,24 @@ class Engine:
     async def warm(self, language: str) -> None:
         runner, tools = self._tools(language)
         await runner.warm(tools)
+
+    async def inspect(self, language: str, source: Source) -> Inspection:
+        """The runner's static check."""
+        try:
+            runner, tools = self._tools(language)
+        except SandboxError as error:
+            return Inspection(fault=our_fault(error))
+        self._shop.jobs_by_language[language] += 1
+        try:
+            found = Inspection(await runner.check(source, tools))
+        except BuildLimitError as error:
+            alarm = Alarm(rule="compile", message=str(error), subcategory=error.fault.subcategory)
+            found = Inspection([alarm]) if runner.compiled else Inspection(fault=our_fault(error))
+        except Exception as error:  # a runner's bug too
+            found = Inspection(fault=our_fault(error))
+        finally:
+            self._shop.jobs_by_language[language] -= 1
+        return msgspec.structs.replace(found, cpu_time=tools.cpu_time, wall_time=tools.wall_time)
 
     async def judge(self, job: Job, attachments: Attachments = NO_ATTACHMENTS) -> Result:
         """For a job that `parse_job` has passed. Raises InputError, and nothing else of ours."""

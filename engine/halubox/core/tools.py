@@ -66,6 +66,8 @@ class JobTools:
         self._attached = attached
         self._making_assets = 0
         self.assets_used: set[str] = set()
+        self.cpu_time = self.wall_time = 0.0
+        """Of its tools. Waiting for a cell does not count, and nor does making an asset."""
         self.failed_input: tuple[bytes, bytes] | None = None
         """What `rerun` feeds."""
 
@@ -74,6 +76,9 @@ class JobTools:
         return msgspec.structs.replace(BUILD_LIMITS, time=seconds)
 
     def _within_limits(self, outcome: Outcome, command: Command) -> Outcome:
+        if not self._making_assets:
+            self.cpu_time += outcome.cpu_time
+            self.wall_time += outcome.wall_time
         if outcome.breach == "syscall" or (outcome.breach and self._making_assets):
             raise SandboxError(
                 f"{command.argv[0]} was stopped in its cell: {outcome.syscall or outcome.breach}"

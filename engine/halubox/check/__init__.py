@@ -1,0 +1,1 @@
+"""Static checks first, execution second."""

@@ -1,0 +1,50 @@
+"""What a check reports."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from halubox.cases import Test
+from halubox.taxonomy import Category, Subcategory
+
+Layer = Literal["static", "tests", "fuzz"]
+Status = Literal["passed", "failed", "skipped", "error"]
+
+
+class Finding(Struct, kw_only=True):
+    path: str
+    line: int | None = None
+    column: int | None = None
+    layer: Layer
+    rule: str
+    """A static rule, or the verdict of a run."""
+    category: Category | None = None
+    subcategory: Subcategory | None = None
+    security: bool = False
+    message: str
+    suggestion: str | None = None
+    """The name that was probably meant. The message has it too."""
+    counterexample: Test | None = None
+
+
+class CheckedFile(Struct, kw_only=True):
+    path: str
+    language: str
+    layers: dict[Layer, Status]
+
+
+class Trouble(Struct):
+    """Why a file was not checked, or not fully."""
+
+    path: str
+    message: str
+    kind: Literal["input", "sandbox"]
+
+
+class Report(Struct, kw_only=True):
+    schema: int = 1
+    findings: list[Finding] = []
+    silenced: list[Finding] = []
+    files: list[CheckedFile] = []
+    errors: list[Trouble] = []
+    warnings: list[str] = []

@@ -1,0 +1,31 @@
+"""The name that was probably meant."""
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+LEAST_LIKENESS = 0.6
+_LONGEST = 80
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).lower()
+
+
+def _likeness(name: str, other: str) -> float:
+    """Case and underscores count for nothing, as models mix the conventions of languages."""
+    one, two = _folded(name), _folded(other)
+    if one == two:
+        return 1.0
+    if min(len(one), len(two)) < 3:  # any two short names are alike
+        return 0.0
+    matcher = SequenceMatcher(None, one, two, autojunk=False)
+    return matcher.ratio() if matcher.quick_ratio() >= LEAST_LIKENESS else 0.0
+
+
+def closest(name: str, candidates: Iterable[str]) -> str | None:
+    if len(name) > _LONGEST:
+        return None
+    others = sorted({other for other in candidates if other != name and len(other) <= _LONGEST})
+    best = max(others, key=lambda other: _likeness(name, other), default=None)
+    return best if best is not None and _likeness(name, best) >= LEAST_LIKENESS else None

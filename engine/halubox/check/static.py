@@ -1,0 +1,70 @@
+"""The static layer: a runner's alarms, as findings."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import structs
+
+from halubox.cases import Job
+from halubox.check.findings import Finding
+from halubox.check.project import NoProject
+from halubox.check.spelling import closest
+from halubox.core.engine import Engine, Inspection
+from halubox.registry import runner_classes
+from halubox.runner import Alarm, Program, Source
+from halubox.taxonomy import CATEGORIES
+from halubox.trace.degeneracy import degeneration
+
+MOST_FINDINGS, MESSAGE_CHARS = 200, 1000
+
+
+def _finding(path: str, alarm: Alarm, degenerate: bool) -> Finding:
+    label = None if alarm.security else "logic_breakdown" if degenerate else alarm.subcategory
+    meant = closest(alarm.name, alarm.candidates) if alarm.name else None
+    message = alarm.message[:MESSAGE_CHARS]
+    return Finding(
+        path=path,
+        line=alarm.line,
+        column=alarm.column,
+        layer="static",
+        rule=alarm.rule,
+        category=label and CATEGORIES[label],
+        subcategory=label,
+        security=alarm.security,
+        message=f"{message.rstrip('.')}; did you mean '{meant}'?" if meant else message,
+        suggestion=meant,
+    )
+
+
+def findings_of(path: str, text: str, alarms: Iterable[Alarm]) -> list[Finding]:
+    """Degenerate text outranks every other label where it does not parse, as it does in a run."""
+    distinct = {(alarm.line or 0, alarm.column or 0, alarm.rule, alarm.message): alarm for alarm in alarms}
+    ordered = [distinct[key] for key in sorted(distinct)][:MOST_FINDINGS]
+    degenerate = any(alarm.rule == "syntax" for alarm in ordered) and degeneration(text, parses=False)
+    return [_finding(path, alarm, bool(degenerate)) for alarm in ordered]
+
+
+def _of_solution(alarms: Sequence[Alarm], program: Program) -> list[Alarm]:
+    """What the test code lacks is for the tests to find. But an open brace shows only at the very end."""
+    return [
+        structs.replace(alarm, line=None, column=None) if program.in_test(alarm.line) else alarm
+        for alarm in alarms
+        if alarm.rule == "syntax" or not program.in_test(alarm.line)
+    ]
+
+
+async def inspect(engine: Engine, job: Job, source: Source | None = None) -> Inspection:
+    """A source and its test code need only be valid together, so a fault is looked for again in both."""
+    path = f"main{runner_classes()[job.language].extensions[0]}"
+    source = source or Source(path, job.source, NoProject())
+    alone = await engine.inspect(job.language, source)
+    test_code = next((test.code for test in job.tests if test.code is not None), None)
+    if test_code is None or all(alarm.security for alarm in alone.alarms or ()):
+        return alone
+    program = Program(source.text, test_code)
+    joined = await engine.inspect(job.language, structs.replace(source, text=program.text))
+    return Inspection(
+        joined.alarms and _of_solution(joined.alarms, program),
+        joined.fault,
+        alone.cpu_time + joined.cpu_time,
+        alone.wall_time + joined.wall_time,
+    )
