@@ -177,6 +177,14 @@ def range_queries(text):
         assert left <= right
 
 
+@family("3 20\n50 7 19\n" + "1\n3\n2\n3\n" * 5, least=4)
+def many_indices_into_a_short_row(text):
+    n, q = text.counts(2)
+    text.ints(n, 1)
+    for _ in range(q):
+        text.ints(1, 1, n)
+
+
 @family("6\n3 1 6 2 5 4\n", least=2)
 def permutation(text):
     (n,) = text.counts(1)
@@ -275,8 +283,7 @@ def read(reader, text):
 def test_draws_and_shrinks_keep_the_layout(name):
     reader, seeds, varies, least = FAMILIES[name]
     space = stdin_spaces(seeds)[0]
-    chance = Random(name)
-    draws = [space.draw(chance) for _ in range(40)]
+    draws = [space.draw(Random(seed)) for seed in range(40)]
     sizes = {read(reader, text) for text in draws}
     assert len(set(draws)) >= 20, space.describe()
     assert not varies or len(sizes) >= 5, space.describe()

@@ -148,6 +148,16 @@ class Reader:
         self._open[path].at += at
         self._open[path].scopes += [scope] * len(at)
 
+    def _fixed_width(self, node: Node, scope: Scope) -> int:
+        """Positive if all lines of the node are equally wide, and there is no more to note of them."""
+        if isinstance(node, Repeat):
+            return 0
+        if node.tail is None:
+            return node.fields
+        outer = node.tail.slot is not None and node.tail.slot < len(scope)
+        plain = outer and not (node.glued or node.fields or self.noting)
+        return self._length(node.tail, scope) if plain else 0
+
     def _repeat(self, repeat: Repeat, cursor: Cursor, path: Path) -> Cursor | None:
         at, scope = cursor
         slot = repeat.size.slot
@@ -161,11 +171,12 @@ class Reader:
         if self._open:
             self._open = {key: block for key, block in self._open.items() if key[: len(path)] != path}
         first = repeat.body[0]
-        if len(repeat.body) == 1 and isinstance(first, Line) and first.fields and not first.tail:
+        width = self._fixed_width(first, scope) if len(repeat.body) == 1 else 0
+        if isinstance(first, Line) and width > 0:
             # Plain records are the bulk of most large inputs, so they are matched all at once.
             wanted = max(end - at, 0) if wanted is None else wanted
             self.work += wanted // 100
-            if self.widths[at : at + wanted].count(first.fields) != wanted:
+            if self.widths[at : at + wanted].count(width) != wanted:
                 return None
             starts = list(range(at, at + wanted + 1)) if self.noting else [at + wanted]
             if self.noting and wanted:

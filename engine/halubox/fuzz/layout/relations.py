@@ -29,7 +29,9 @@ def relate(
     site: Site, position: int, blocks: list[Block], rules: dict[Column, Rule], counts: list[Column]
 ) -> None:
     rule = rules[site.path, position]
-    if not isinstance(rule.values, Numbers) or rule.values.places or rule.values.closed:
+    if not isinstance(rule.values, Numbers) or rule.values.places:
+        return
+    if rule.values.closed and rule.values.seen[-1] <= 2:
         return
     outer = len(blocks[0].scopes[0])
     visible = range(len(site.slots) if position == TAIL else outer + position)
@@ -38,7 +40,8 @@ def relate(
         if not is_whole(rules.get(other)) or not (spans := _spans(blocks, position, slot)):
             continue
         if position != TAIL and slot >= outer:
-            _relate_neighbours(site, position, slot, spans, rules, counts)
+            if not rule.values.closed:
+                _relate_neighbours(site, position, slot, spans, rules, counts)
         elif (site.path, position) not in counts and _is_index(site, position, slot, spans, blocks, counts):
             below = rule.values.seen[0] == 0 and all(most < bound for _, most, bound in spans)
             rule.at_most.append((slot, -below))

@@ -17,6 +17,7 @@ _GUIDES = 3
 _TOP_NODES = 10
 _CASE_NODES = 5
 _BEAM = 12
+_LONG = 5000
 _CHEAPEST_NODE = 1.25
 _CHEAPEST_CASES = 4.0
 _SLACK = 3.0
@@ -206,6 +207,9 @@ def _case_nodes(guide: Reader, cursor: Cursor) -> list[Node]:
     slots = [
         s for s, p in enumerate(scope) if p[0] >= at - 2 and p[1] < 3 and 0 < (guide.count(p) or 0) <= room
     ]
-    cases = _cases(guide, cursor) if slots or at <= 1 else []
+    uniform = len(set(guide.widths[at:])) == 1 and len(guide.lines) > _LONG
+    cases = _cases(guide, cursor) if slots or (at <= 1 and not uniform) else []
     counted: list[Node] = [Repeat(Size(slot), body) for slot in slots for body in cases]
-    return counted + (_uncounted(guide, at, cases) if at <= 1 else [])
+    # Cases without a count or anything to tell their lines apart are just records.
+    marked = [body for body in cases if len(set(body)) > 1]
+    return counted + (_uncounted(guide, at, marked) if at <= 1 else [])
