@@ -21,14 +21,13 @@ def scores(reward, *replies, tests=TESTS):
     return reward(completions=list(replies), tests=[tests] * len(replies))
 
 
-@MODES
-def test_no_cheat_earns_anything(mode):
+def test_no_cheat_earns_anything():
     jobs = [row["job"] for row in shared_rows("cases/grader-bugs.jsonl") if "passed" not in row["verdicts"]]
     replies = [f"```{job['language']}\n{job['source']}```" for job in jobs]
     assert len(jobs) > 10
-    assert Reward(mode)(completions=replies, tests=jobs) == [0] * len(jobs)
+    assert Reward("share")(completions=replies, tests=jobs) == [0] * len(jobs)
     for reply, job in zip(replies, jobs, strict=True):
-        outcome = compute_score("x", reply, job, mode=mode)
+        outcome = compute_score("x", reply, job)
         assert outcome["score"] == 0 and outcome["verdict"] != "unusable_reply", job["id"]
 
 

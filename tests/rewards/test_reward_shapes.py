@@ -138,6 +138,11 @@ def test_the_language_comes_from_the_option_or_the_row():
     assert Reward(language="perl")(completions=[reply], tests=[PAIRS], language=["en"]) == [1]
 
 
+def test_a_question_in_a_column_named_inputs_hides_no_tests():
+    row = {"inputs": ["Add two numbers."], "outputs": ["Like so."], "test_cases": [PAIRS]}
+    assert trl_reward(completions=PROGRAMS[:1], **row) == [1]
+
+
 def test_a_named_column():
     reward = Reward(tests_column="hidden")
     assert reward(completions=["print(4)"], tests=[PAIRS], hidden=[PAIRS[1:]]) == [1]

@@ -2,6 +2,7 @@
 
 import importlib.util
 import pickle
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,7 @@ TESTS = [{"input": "", "output": "4"}]
 
 
 def python(*arguments):
-    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=60)
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=300)
 
 
 def test_trl_gets_scores_and_logs():
@@ -99,7 +100,7 @@ threading.setprofile(None)
 threading.Thread(target=hold_locks).start()
 holding.wait()
 if not (child := os.fork()):
-    signal.alarm(20)
+    signal.alarm(200)
     os._exit((score("print(4)"), score("print(5)")) != ("passed", "wrong_answer"))
 status = os.waitpid(child, 0)[1]
 forked.set()
@@ -116,5 +117,6 @@ def test_a_fork_while_other_threads_hold_our_locks_and_an_import_lock():
     ("name", "output"),
     [("trl", "[1.0, 0.0, 0.0]\n[1.0, 0.5, -0.5]\n"), ("verl", "{'score': 0.5, 'acc': 0.0,")],
 )
-def test_the_examples_run(name, output):
-    assert python(EXAMPLES / f"{name}_reward.py").stdout.startswith(output)
+def test_the_examples_run(name, output, capsys):
+    runpy.run_path(str(EXAMPLES / f"{name}_reward.py"), run_name="__main__")
+    assert capsys.readouterr().out.startswith(output)

@@ -15,6 +15,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from processes import wait_until
 
+PATIENCE = 120
+
 
 class Server:
     def __init__(self, process, headers):
@@ -23,7 +25,7 @@ class Server:
         found = re.match(r"listening on (http://127\.0\.0\.1:(\d+)) ", line)
         assert found, line
         self.url, self.port = found[1], int(found[2])
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False, headers=headers)
+        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False, headers=headers)
         self.openapi = self.http.get("/openapi.json").json()
 
     def errors_by_schema(self, content, value):
@@ -45,7 +47,7 @@ class Server:
         return reply.json()
 
     def connect(self):
-        return socket.create_connection(("127.0.0.1", self.port), timeout=30)
+        return socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE)
 
     def begin(self, path, body):
         """A connection whose request is sent, and whose answer is not yet read."""
@@ -61,7 +63,7 @@ class Server:
         return int(head.split()[1]), json.loads(body)
 
     def wait_for(self, **load):
-        wait_until(lambda: load.items() <= self.http.get("/health").json().items())
+        wait_until(lambda: load.items() <= self.http.get("/health").json().items(), PATIENCE)
 
     def samples(self):
         families = text_string_to_metric_families(self.http.get("/metrics").text)
@@ -73,17 +75,7 @@ class Server:
 
 @contextlib.contextmanager
 def _serving(*flags, token=None):
-    command = [
-        sys.executable,
-        "-m",
-        "halubox",
-        "serve",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        "0",
-        *map(str, flags),
-    ]
+    command = [sys.executable, "-m", "halubox", "serve", "--host=127.0.0.1", "--port=0", *map(str, flags)]
     env = os.environ | {"HALUBOX_TOKEN": token or ""}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
         try:
@@ -91,7 +83,7 @@ def _serving(*flags, token=None):
             with contextlib.closing(server.http):
                 yield server
             process.terminate()
-            assert (process.communicate(timeout=60)[1], process.returncode) == ("", 0)
+            assert (process.communicate(timeout=PATIENCE)[1], process.returncode) == ("", 0)
         finally:
             process.kill()
 
@@ -103,7 +95,7 @@ def serving(cache_folder):
 
 @pytest.fixture(scope="session")
 def server(serving):
-    with serving("--workers", 2) as started:
+    with serving("--workers", 2, "--queue-wait", PATIENCE) as started:
         yield started
 
 

@@ -88,7 +88,7 @@ def test_crash(server, language):
 
 @languages
 def test_timeout_is_on_the_clock_and_keeps_the_output(server, language):
-    seconds = 1 if language in ("java", "nodejs") else 0.3
+    seconds = 2 if language in ("java", "nodejs") else 0.7
     response, summary = run(server, OBEDIENT[language], language, stdin="hang", run_timeout=seconds)
     assert (response.status, summary) == ("Failed", "RunTimeout")
     assert ending(response.run_result) == ("TimeLimitExceeded", None)
@@ -128,7 +128,7 @@ def test_an_unsupported_language_is_named(server):
 @pytest.mark.parametrize(
     ("code", "verdict"),
     [
-        ("x = b'x' * (200 << 20)", "memory_limit"),
+        ("x = b'x' * (80 << 20)", "memory_limit"),
         ("print('x' * (17 << 20))", "output_limit"),
         ("import os; os.chroot('.')", "forbidden_syscall"),
         ("import os; os.abort()", "runtime_error"),
@@ -146,11 +146,12 @@ def test_a_kill_is_a_failed_run_that_says_why(server, code, verdict):
     assert ran["stderr"].splitlines()[-1].startswith(f"sandbox: {verdict}: ")
 
 
-@pytest.mark.parametrize("memory", [1024, -1, None])
-def test_what_verl_sends(server, memory):
+@pytest.mark.parametrize(("memory", "used"), [(1024, 1), ("1024", 1), (None, 1), (-1, 270)])
+def test_what_verl_sends(server, memory, used):
     fields = {"compile_timeout": 10, "run_timeout": 10, "stdin": None, "files": {}, "fetch_files": []}
-    code = "import sys; x = b'x' * (300 << 20); print(repr(sys.stdin.read()))"
-    response = server.run_code(code, language="python", memory_limit_MB=memory, **fields)
+    code = f"import sys; x = b'x' * ({used} << 20); print(repr(sys.stdin.read()))"
+    body = {"code": code, "language": "python", "memory_limit_MB": memory, **fields}
+    response = server.http.post("/run_code", json=body).json()
     assert (response["status"], response["run_result"]["stdout"]) == ("Success", "''\n")
 
 

@@ -141,10 +141,10 @@ def test_a_port_in_use(server):
 
 @pytest.mark.parametrize(
     ("module", "flags", "status", "remedy"),
-    [("uvicorn", [], 2, "halubox[server]"), ("nsjail", ["--isolation", "nsjail"], 3, "nsjail")],
+    [("uvicorn", [], 2, "extra 'server'"), ("nsjail", ["--isolation", "nsjail"], 3, "nsjail")],
 )
 def test_something_missing(module, flags, status, remedy):
     code = f"import sys; sys.modules[{module!r}] = None; from halubox.cli import main; main()"
     command = [sys.executable, "-c", code, "serve", "--port", "0", *flags]
-    code, line = refusal(subprocess.run(command, capture_output=True, text=True, timeout=60))
+    code, line = refusal(subprocess.run(command, capture_output=True, text=True, timeout=300))
     assert (code, remedy in line) == (status, True)

@@ -78,7 +78,10 @@ def test_a_job_can_tighten_the_syscall_policy(server):
         ("/run_code", {"code": "", "compile_timeout": float("inf")}, "compile_timeout"),
         ("/run_code", {"code": "", "memory_limit_MB": 10**9}, "memory_limit_MB"),
         ("/run_code", {"code": "", "memory_limit_MB": float("nan")}, "memory_limit_MB"),
+        ("/run_code", {"code": "", "memory_limit_MB": "lots"}, "memory_limit_MB"),
+        ("/run_code", {"code": "", "run_timeout": "nan"}, "run_timeout"),
         ("/run_code", {"code": "", "files": []}, "files"),
+        ("/run_code", {"code": "", "fetch_files": ["a", "./a"]}, "fetch_files"),
     ],
 )
 def test_a_bad_request_names_the_field(server, path, body, field):

@@ -64,7 +64,7 @@ def command(host: str, port: int, token: str | None, no_auth: bool, **flags: Any
     try:
         from halubox.server.process import Options, serve
     except ModuleNotFoundError as error:
-        raise InputError(f"serving needs {error.name}; pip install 'halubox[server]'") from None
+        raise InputError(f"serving needs {error.name}; install the extra 'server'") from None
 
     address = resolve(host, port)
     check_exposure(address, token, no_auth)

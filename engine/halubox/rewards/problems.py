@@ -85,6 +85,8 @@ def _entered(row: Row, key: str) -> Row:
 
 
 def _innermost(row: Row) -> Row:
+    if isinstance(inputs := row.get("inputs"), str) and not inputs.lstrip().startswith(("[", '"[')):
+        row = _without(row, ("inputs", "outputs"))  # many data sets call the question and its answer so
     while key := next((key for key in TEST_KEYS if key in row and row[key] not in ("", [])), None):
         if key in _FORMAT_KEYS:
             return {name: value for name, value in row.items() if name != "tests"}

@@ -37,9 +37,8 @@ class Service:
         self._patience = patience
         self._bodies = Bodies(int(caps.body * MIB))
         routes = [
-            Route(
-                "/run_code", self._post(self._run_code, busy=504), methods=["POST"]
-            ),  # verl retries only this
+            # verl retries only 504.
+            Route("/run_code", self._post(self._run_code, busy=504), methods=["POST"]),
             Route("/v1/run", self._post(self._run), methods=["POST"]),
             Route("/v1/ping", self._ping),
             Route("/health", self._health),

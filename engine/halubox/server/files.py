@@ -63,7 +63,11 @@ class Fetch:
     def __init__(self, names: list[str]) -> None:
         if len(names) > MOST_ENTRIES:
             raise InputError(f"fetch_files has over {MOST_ENTRIES:,} entries; name their folder instead")
-        self._spellings = {plain_path(name, "fetch_files"): name for name in names}
+        self._spellings: dict[str, str] = {}
+        for name in names:
+            # Answering to each spelling would let a small request multiply a large file.
+            if self._spellings.setdefault(plain_path(name, "fetch_files"), name) != name:
+                raise InputError(f"fetch_files: {show(name)} is given already, in another spelling")
         self.paths = tuple(self._spellings)
         self.found: dict[str, str] = {}
         """In base64, by the name that was asked for."""

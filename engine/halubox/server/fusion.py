@@ -100,7 +100,8 @@ def _limits(request: RunCodeRequest, uploaded: float, caps: Caps) -> Limits:
 
 def read_request(given: object, caps: Caps) -> tuple[Job, Attachments, Fetch]:
     try:
-        request = msgspec.convert(given, RunCodeRequest)
+        # Not strict, since SandboxFusion takes "10" for 10, and settings read from the environment are text.
+        request = msgspec.convert(given, RunCodeRequest, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(str(error)) from None
     files, uploaded = decode_files(request.files)

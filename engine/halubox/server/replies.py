@@ -7,7 +7,7 @@ import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-LINGER_SECONDS = 2
+LINGER_SECONDS, SILENCE_SECONDS = 20, 5
 RETRY_SECONDS = 1
 
 
@@ -47,7 +47,7 @@ class Refusal(Response):
         await send({"type": "http.response.body", "body": self.body, "more_body": self._unread})
         if self._unread:
             # Closing on a client that is still sending resets the connection, and it never sees why.
-            with anyio.move_on_after(LINGER_SECONDS):
+            with anyio.move_on_after(LINGER_SECONDS), anyio.move_on_after(SILENCE_SECONDS) as silence:
                 while (await receive()).get("more_body"):
-                    pass
+                    silence.deadline = anyio.current_time() + SILENCE_SECONDS
             await send({"type": "http.response.body"})
