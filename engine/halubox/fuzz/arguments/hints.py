@@ -51,7 +51,9 @@ class Source:
 
     @cached_property
     def splits(self) -> bool:
-        return self.has(r"""\bsplit\s*\(\s*\)|(?<!join\()(['"]) \1(?!\.join)|\\s|stringstream""")
+        return self.has(
+            r"""split\s*\(\s*\)|(split\s*\(?|[=!]=|eq)\s*['"/] ['"/]|['"] ['"] in|\\s|istringstream"""
+        )
 
     @cached_property
     def recurses(self) -> bool:
