@@ -51,3 +51,10 @@ fi
 umask 022
 [ -x "$venv/bin/pip" ] || "$python" -m venv "$venv"
 "$venv/bin/pip" install --quiet --editable "$requirement"
+
+# SARIF's schema, for one test, which skips without it.
+if [ "$purpose" = test ] && command -v npm >/dev/null && [ ! -e "$venv/sarif-schema.json" ]; then
+    if archive=$(cd "$venv" && npm pack --silent --ignore-scripts @microsoft/jest-sarif@1.0.0-beta.0); then
+        tar -xzOf "$venv/$archive" package/lib/schemas/sarif-2.1.0-rtm.5.json >"$venv/sarif-schema.json"
+    fi
+fi

@@ -50,7 +50,9 @@ def test_the_fuzzed_score_stands_beside_the_given_one_and_resumes(tmp_path):
     suites = tmp_path / "o/fuzz_tests.jsonl"
     suites.write_bytes(suites.read_bytes()[:-5])
     assert "given and fuzzed" in run("--fuzz", 20).stdout
-    assert (tmp_path / "o/fuzz.jsonl").read_bytes() == whole
+    untimed = dict.fromkeys(["cpu_time", "wall_time"])
+    again = (tmp_path / "o/fuzz.jsonl").read_bytes().splitlines()
+    assert [json.loads(line) | untimed for line in again] == [row | untimed for row in rows]
     refused = run("--fuzz", 21)
     assert refused.returncode == 2 and "--fuzz 20" in refused.stderr
     assert (tmp_path / "o/summary.json").exists()

@@ -10,7 +10,7 @@ from halubox import __version__
 from halubox.cli.status import BAD_INPUT, INTERRUPTED, OUR_FAULT
 from halubox.errors import InputError, SandboxError
 
-COMMANDS = ("run", "doctor", "bench", "eval", "report", "serve", "fuzz", "calibrate", "select")
+COMMANDS = ("run", "check", "fuzz", "eval", "report", "calibrate", "select", "serve", "bench", "doctor")
 
 
 class _Commands(click.Group):

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,11 @@ def _judge(
             yield judge
 
 
+def _own_sandbox(box: Sandbox | RaySandbox, arguments: Mapping[str, Any]) -> AbstractContextManager[Sandbox]:
+    """Static checks run on this machine, also beside a cluster."""
+    return nullcontext(box) if isinstance(box, Sandbox) else Sandbox(**arguments)
+
+
 def _write_report(out: Path) -> None:
     from halubox.report import write_report
 
@@ -87,7 +92,9 @@ def _write_report(out: Path) -> None:
 
 
 def _status(summary: Summary) -> int:
-    if any(part and part.sandbox_errors for part in (summary, summary.references, summary.fuzz)):
+    if any(
+        part and part.sandbox_errors for part in (summary, summary.references, summary.fuzz, summary.layers)
+    ):
         return status.OUR_FAULT
     return status.OK if summary.complete else status.BAD_INPUT
 
@@ -115,6 +122,7 @@ def _status(summary: Summary) -> int:
     metavar="N",
     help="Also run N tests for each task, generated from its reference solution.",
 )
+@click.option("--static", is_flag=True, help="Also run the static checks, and compare the layers.")
 @click.option("--seed", type=int, default=0, show_default=True, help="For --fuzz.")
 @click.option(
     "--ray", metavar="ADDRESS", help="Judge on this Ray cluster; --workers then counts for each node."
@@ -142,6 +150,7 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
     try:
         with (
             _judge(flags["ray"], arguments) as (box, version),
+            _own_sandbox(box, arguments) if flags["static"] else nullcontext() as static,
             eval_display.progress(benchmark.count) as progress,
         ):
             host = {"isolation": box.isolation, "runners": arguments["runners"]}
@@ -153,6 +162,7 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
                 ks=wanted,
                 check_references=flags["check_references"],
                 fuzz=flags["fuzz"] and FuzzPlan(flags["fuzz"], flags["seed"]),
+                static=static,
                 progress=progress,
             )
             summary = evaluate(benchmark, box, folder, plan, then=partial(_write_report, folder))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import click
 
 from halubox.cli.display import printable
-from halubox.evaluate.records import FuzzScores, PassRates, Rate, Scores, Summary
+from halubox.evaluate.records import FuzzScores, Layers, PassRates, Rate, Scores, Summary
 from halubox.taxonomy import CATEGORIES
 
 LISTED = 10
@@ -64,6 +64,21 @@ def _fuzzed(fuzz: FuzzScores) -> Iterator[str]:
     )
 
 
+def _of(count: int, total: int) -> str:
+    return f"{count} of {total} ({count / total:.1%})" if total else "-"
+
+
+def _layers(layers: Layers) -> Iterator[str]:
+    head = f"{'layer':16}{'failing, caught':>24}{'passing, with an alarm':>26}{'latency':>11}{'CPU':>11}"
+    yield click.style(head, dim=True)
+    for language, scores in layers.languages.items():
+        for name, score in scores.items():
+            shares = f"{_of(score.caught, score.failing):>24}{_of(score.alarms, score.passing):>26}"
+            times = "".join(f"{seconds * 1000:8.0f} ms" for seconds in (score.latency, score.cpu_time))
+            yield f"{f'{language} {name}':16}{shares}{times}"
+    yield ""
+
+
 def scores(summary: Summary) -> Iterator[str]:
     if not summary.samples:
         return
@@ -81,6 +96,8 @@ def scores(summary: Summary) -> Iterator[str]:
     yield f"{'unclassified failures':34}{summary.unclassified:7}\n"
     if summary.fuzz and summary.fuzz.samples:
         yield from _fuzzed(summary.fuzz)
+    if summary.layers:
+        yield from _layers(summary.layers)
     for kind, names in (("names", summary.invented_names), ("modules", summary.invented_modules)):
         if names:
             yield f"invented {kind}: " + ", ".join(f"{printable(n.name)} ({n.count})" for n in names[:5])

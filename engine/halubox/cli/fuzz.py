@@ -12,21 +12,16 @@ from msgspec import UNSET
 from halubox import bounds, values
 from halubox.cases import Job, Test
 from halubox.cli import display, options, status
+from halubox.cli.campaign import campaign_from, campaign_options
 from halubox.errors import InputError
-from halubox.fuzz.differential import COUNT, Campaign, Report, fuzz, with_bound
+from halubox.fuzz.differential import Report, fuzz, with_bound
 from halubox.fuzz.harness import Harness
 from halubox.inputs.testfile import Suite, file_name, load_tests
-from halubox.limits import Limits
 from halubox.results import Result
 from halubox.sandbox import Sandbox
 
-TOOL_LIMITS = Limits(time=10, memory=1024)
 LINES_SHOWN = 12
 _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
-
-
-def _tool(path: str | None, role: str) -> Job | None:
-    return None if path is None else options.program_from(path, role, limits=TOOL_LIMITS)
 
 
 def _check_target(path: str, inputs: list[str | None]) -> None:
@@ -88,13 +83,7 @@ def _lines(report: Report, file: str, job: Job) -> Iterator[str]:
 @click.argument("file")
 @click.option("--reference", "-r", required=True, metavar="FILE", help="A right solution, in any language.")
 @click.option("--tests", "-t", metavar="PATH", help="Seed tests, from which inputs are inferred.")
-@click.option("--generator", metavar="FILE", help="Prints an input for a seed: its argument, also on stdin.")
-@click.option("--validator", metavar="FILE", help="Reads an input, and exits with 0 if it is allowed.")
-@click.option("--call", metavar="NAME", help="The function to test, if the inputs are arguments.")
-@click.option("--reference-call", metavar="NAME", help="Its name in the reference, if that differs.")
-@click.option("--count", type=click.IntRange(1, 100_000), default=COUNT, show_default=True, help="Tests.")
-@click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same run.")
-@click.option("--wide", is_flag=True, help="Leave the seeds' signs and ranges. Best with a validator.")
+@campaign_options
 @click.option("--alpha", type=_SHARE, default=bounds.ALPHA, show_default=True, help="Share that may fail.")
 @click.option(
     "--epsilon-e", type=_SHARE, default=bounds.EPSILON_E, show_default=True, help="The bound's risk."
@@ -112,22 +101,8 @@ def command(file: str, tests: str | None, save: str | None, as_json: bool, **fla
     if not 0 < flags["alpha"] < 1 or not 0 < flags["epsilon_e"] < 1:  # NaN slips through click's range
         raise InputError("--alpha and --epsilon-e must lie between 0 and 1")
     suite = Suite([]) if tests is None else load_tests(tests, has_checker=flags["checker"] is not None)
-    program = options.program_from(
-        file,
-        "source",
-        flags["language"],
-        tests=suite.tests,
-        limits=options.limits_from(flags, suite.limits),
-        compare=options.compare_from(flags, suite.compare),
-        checker=options.checker_from(flags) or suite.checker,
-    )
-    campaign = Campaign(
-        program=program,
-        reference=options.program_from(flags["reference"], "reference"),
-        generator=_tool(flags["generator"], "generator"),
-        validator=_tool(flags["validator"], "validator"),
-        **{key: flags[key] for key in ("call", "reference_call", "count", "seed", "wide")},
-    )
+    program = options.program_from(file, "source", flags["language"], **options.judging_from(flags, suite))
+    campaign = campaign_from(program, flags)
     if save is not None:
         _check_target(
             save, [file, tests, *(flags[k] for k in ("reference", "generator", "validator", "checker"))]

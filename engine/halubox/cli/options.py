@@ -10,7 +10,7 @@ from halubox.cases import Checker, Compare, Job
 from halubox.errors import InputError
 from halubox.inputs.config import load_config
 from halubox.inputs.fields import as_text
-from halubox.inputs.testfile import file_name, read_text
+from halubox.inputs.testfile import Suite, file_name, read_text
 from halubox.inputs.validation import MAX_SOURCE, parse_compare, parse_limits
 from halubox.jail.modes import MODES
 from halubox.limits import Limits
@@ -30,7 +30,7 @@ _LIMIT_FLAGS = {
 }
 
 
-def _stack(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+def stack(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -50,18 +50,18 @@ json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."
 )
 config_option = click.option("--config", metavar="FILE", help="Toolchains, in TOML.")
-sandbox_options = _stack(
+sandbox_options = stack(
     click.option("--isolation", type=click.Choice(["auto", *MODES]), default="auto", show_default=True),
     click.option("--workers", type=int, metavar="N", help="Tests at once.  [default: one for each core]"),
     config_option,
 )
-limit_options = _stack(
+limit_options = stack(
     *(_limit_option(key, *details) for key, details in _LIMIT_FLAGS.items()),
     click.option(
         "--deny-syscall", "deny_syscalls", metavar="NAME", multiple=True, help="Block this call too."
     ),
 )
-compare_options = _stack(
+compare_options = stack(
     click.option("--compare", "rule", metavar="RULE", help="How output is matched.  [default: tokens]"),
     click.option("--tolerance", type=float, help="For numbers with a point or an exponent."),
     click.option("--ignore-case", is_flag=True, default=None, help="Match letters of either case."),
@@ -115,6 +115,16 @@ def checker_from(flags: Mapping[str, Any]) -> Checker | None:
         return None
     source = read_text(path, "checker", MAX_SOURCE)
     return Checker(language_of_file(path, remedy="rename it"), source, flags["checker_convention"])
+
+
+def judging_from(flags: Mapping[str, Any], suite: Suite) -> dict[str, Any]:
+    """A job's tests, limits, comparison and checker. Flags win over the file."""
+    return {
+        "tests": suite.tests,
+        "limits": limits_from(flags, suite.limits),
+        "compare": compare_from(flags, suite.compare),
+        "checker": checker_from(flags) or suite.checker,
+    }
 
 
 def print_json(document: object) -> None:

@@ -65,10 +65,7 @@ def command(file: str, tests: str | None, language: str | None, as_json: bool, *
         {
             "language": language,
             "source": source,
-            "tests": suite.tests,
-            "limits": options.limits_from(flags, suite.limits),
-            "compare": options.compare_from(flags, suite.compare),
-            "checker": options.checker_from(flags) or suite.checker,
+            **options.judging_from(flags, suite),
             "diagnose": flags["diagnose"],
             "fail_fast": flags["fail_fast"],
         }

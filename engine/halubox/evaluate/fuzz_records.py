@@ -29,6 +29,9 @@ class FuzzRow(Struct, kw_only=True):
     hallucination: Hallucination | None = None
     counterexample: str | None = None
     """The first failing input, cut if it is long."""
+    cpu_time: float = 0.0
+    wall_time: float = 0.0
+    """Both are summed over its generated tests."""
     behaviour: str | None = None
     """A digest of its answers to other inputs, which all the task's samples got. None if it gave none."""
     logprobs: dict[str, float] | None = None

@@ -63,6 +63,8 @@ def _row(
         passed=sum(result.verdict == "passed" for result in results),
         total=len(results),
         skipped=sum(result.verdict == "skipped" for result in results),
+        cpu_time=round(sum(result.cpu_time for result in results), 6),
+        wall_time=round(sum(result.wall_time for result in results), 6),
         behaviour=seen,
     )
     for test, result in zip(job.tests, results, strict=True):

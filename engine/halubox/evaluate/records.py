@@ -168,6 +168,33 @@ class FuzzScores(Struct, kw_only=True):
     entailed: int
 
 
+class LayerScore(Struct, kw_only=True):
+    """Over the samples that the layer ran on. `failing` and `passing` go by the given tests."""
+
+    failing: int
+    caught: int
+    caught_share: float | None
+    passing: int
+    alarms: int
+    """Passing samples that the layer fails. They may be faults that no given test reaches."""
+    alarm_share: float | None
+    naming_alarms: int
+    security: int
+    """Samples with a security finding, which counts as neither a catch nor an alarm."""
+    cached_builds: int
+    """These cost nothing here, so the times are low if there are any."""
+    latency: float
+    """Mean seconds in cells for one sample, its steps one after another."""
+    cpu_time: float
+
+
+class Layers(Struct, kw_only=True):
+    all: dict[str, LayerScore]
+    languages: dict[str, dict[str, LayerScore]]
+    sandbox_errors: int
+    first_error: str | None
+
+
 class InputFile(Struct):
     path: str
     sha256: str
@@ -212,6 +239,7 @@ class Summary(Scores, kw_only=True):
     references: References | None
     early_exits: EarlyExits | None = None
     fuzz: FuzzScores | None = None
+    layers: Layers | None = None
     warnings: list[str]
     setup: Setup
 

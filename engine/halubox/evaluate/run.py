@@ -16,11 +16,14 @@ from halubox.errors import InputError, SandboxError
 from halubox.evaluate import folder, records
 from halubox.evaluate.fuzzing import FuzzPlan, FuzzRun
 from halubox.evaluate.journal import Journal
+from halubox.evaluate.layers import score_layers
 from halubox.evaluate.rows import encodable, row_of, task_of
+from halubox.evaluate.static_run import check_samples
 from halubox.evaluate.summary import Findings, ReferenceTally, summarise
 from halubox.fuzz.trials import Judge
 from halubox.limits import Limits
 from halubox.results import Result
+from halubox.sandbox import Sandbox
 
 BAD_ROWS_SHOWN, LIMITS_SHOWN = 100, 20
 
@@ -37,6 +40,8 @@ class Plan(Struct, kw_only=True):
     ks: Sequence[int] = (1,)
     check_references: bool = False
     fuzz: FuzzPlan | None = None
+    static: Sandbox | None = None
+    """Where to run the static layer, if it is wanted."""
     progress: Callable[[str, int, int], None] = lambda stage, done, passed: None
     """Hears of each item dealt with: the stage, how many so far, and how many passed."""
 
@@ -196,6 +201,9 @@ def evaluate(
             run.judge_samples()
             if run.fuzzing:
                 run.found.fuzz = run.fuzzing.run(plan.ks, plan.progress)
+            if plan.static:
+                check_samples(benchmark, plan.static, out, plan.adjust, plan.progress)
+                run.found.layers = score_layers(out, fuzzed=plan.fuzz is not None)
             summary = run.finish()
             then()
             return summary

@@ -9,6 +9,7 @@ from halubox.evaluate.records import (
     BadRow,
     BrokenProblem,
     FuzzScores,
+    Layers,
     References,
     Row,
     Setup,
@@ -43,6 +44,7 @@ class Findings:
         self.unsampled = 0
         self.own_solutions = False
         self.fuzz: FuzzScores | None = None
+        self.layers: Layers | None = None
 
 
 def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[str]:
@@ -80,6 +82,8 @@ def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[
             yield f"Some log-probabilities were left out. The first is {fuzz.unreadable_logprobs}"
         if fuzz.sandbox_errors:
             yield f"{fuzz.sandbox_errors} sample(s) got sandbox_error in fuzzing; run the command again."
+    if (layers := summary.layers) and layers.sandbox_errors:
+        yield f"{layers.sandbox_errors} static check(s) got sandbox_error. The first is {layers.first_error}"
     if summary.setup.prelude:
         yield "The prelude supplies common imports, so it hides samples that forgot them."
 
@@ -90,11 +94,11 @@ def summarise(name: str, found: Findings, setup: Setup, ks: Sequence[int]) -> Su
         sound = tally.all.pass_rates(ks, without=checked.broken)[0]
         references = References(checked.checked, list(checked.broken.values()), checked.sandbox_errors, sound)
     scores, faults = tally.all.scores(ks), tally.all.verdicts["sandbox_error"]
-    fuzz_faults = found.fuzz and found.fuzz.sandbox_errors
+    later_faults = any(part and part.sandbox_errors for part in (found.fuzz, found.layers))
     summary = Summary(
         **msgspec.structs.asdict(scores),
         name=name,
-        complete=scores.samples > 0 and not faults and not found.bad_rows and not fuzz_faults,
+        complete=scores.samples > 0 and not faults and not found.bad_rows and not later_faults,
         sandbox_errors=faults,
         bad_rows=found.bad_rows,
         first_bad_rows=found.first_bad_rows,
@@ -106,6 +110,7 @@ def summarise(name: str, found: Findings, setup: Setup, ks: Sequence[int]) -> Su
         references=references,
         early_exits=tally.all.early_exits(),
         fuzz=found.fuzz,
+        layers=found.layers,
         warnings=[],
         setup=setup,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from halubox.evaluate.records import FuzzScores, NameCount, Rate, Scores, Summary, read_results
+from halubox.evaluate.records import FuzzScores, Layers, NameCount, Rate, Scores, Summary, read_results
 from halubox.report.charts import bar, legend, stacked_bar, swatch
 from halubox.report.failures import failure_list
 from halubox.report.markup import Markup, headings, notice, number, row, section, table, tag
@@ -103,6 +103,22 @@ def _fuzzed(fuzz: FuzzScores) -> Markup:
     return section("fuzz", "FuzzEval", lead, table("FuzzEval", head, rows))
 
 
+def _layers(layers: Layers) -> Markup:
+    rows = [
+        row(
+            f"{language}, {name}",
+            number(percent(score.caught_share), f"{score.caught:,} of {score.failing:,}"),
+            number(percent(score.alarm_share), f"{score.alarms:,} of {score.passing:,}"),
+            *(number(f"{seconds * 1000:,.0f} ms") for seconds in (score.latency, score.cpu_time)),
+        )
+        for language, scores in layers.languages.items()
+        for name, score in scores.items()
+    ]
+    head = headings("Layer", "Failing, caught", "Passing, with an alarm", "Latency", "CPU", numbers_from=1)
+    lead = "Failing and passing go by the given tests. Times are means for one sample."
+    return section("layers", "What each layer earns", lead, table("Layers", head, rows))
+
+
 def _tally(key: str, title: str, lead: str, counts: Mapping[str, int]) -> Markup:
     ranked = sorted(counts.items(), key=lambda item: -item[1])
     rows = [row(words(name), bar(count, ranked[0][1]), number(f"{count:,}")) for name, count in ranked]
@@ -187,6 +203,8 @@ def sections(run: Run) -> Iterator[str]:
     yield _rates(summary)
     if summary.fuzz and summary.fuzz.samples:
         yield _fuzzed(summary.fuzz)
+    if summary.layers:
+        yield _layers(summary.layers)
     verdicts = {
         name: n for name, n in summary.verdicts.items() if n and name not in ("passed", "sandbox_error")
     }

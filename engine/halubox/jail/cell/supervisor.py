@@ -125,7 +125,7 @@ class Supervisor:
         run, requests = self._resident
         reply = run.exchange(requests, message, batch["quota"])
         if reply is not None:
-            return {"stdout": reply}
+            return {"stdout": reply, **run.spent_on_exchange()}
         self._resident = None
         os.close(requests)
         return run.finish()

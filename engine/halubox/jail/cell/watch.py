@@ -96,6 +96,10 @@ class Run:
                 return self._stdout.take()[4:]
         return None
 
+    def spent_on_exchange(self) -> dict[str, object]:
+        self._meter.sample(self._quota["memory"], self._guard.shared_mappings)
+        return {"cpu_time": self._meter.cpu - self._cpu_before, "wall_time": monotonic() - self._started}
+
     def _step(self) -> None:
         now = monotonic()
         if now >= self._next_sample:

@@ -1,0 +1,131 @@
+"""The layers in order: static checks, the given tests, then fuzzing against a reference."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct, structs
+
+from halubox.cases import Job
+from halubox.check.findings import CheckedFile, Finding, Layer, Report, Status, Trouble
+from halubox.check.silence import is_silenced, names_of
+from halubox.check.static import MESSAGE_CHARS, findings_of, inspect
+from halubox.check.targets import Target
+from halubox.core.engine import Engine, Inspection
+from halubox.errors import InputError, SandboxError
+from halubox.fuzz.differential import Campaign, Findings, fuzz
+from halubox.fuzz.harness import Harness
+from halubox.inputs.validation import parse_job
+from halubox.results import Result
+from halubox.sandbox import Sandbox, on_engine
+
+INPUT_CHARS = 200
+
+
+class Gate(Struct, frozen=True, kw_only=True):
+    job: Job
+    """The tests, if any, with their limits and comparison. Each file supplies the source."""
+    campaign: Campaign | None = None
+    keep_going: bool = False
+    ignored: frozenset[str] = frozenset()
+    comments: bool = True
+    """Whether comments in the source may silence findings."""
+
+
+def _of_run(path: str, layer: Layer, ran: Result | Findings, place: str) -> Finding:
+    error, label = ran.error, ran.hallucination
+    name, message = (error.name, error.message[:MESSAGE_CHARS]) if error else ("", "")
+    said = ": ".join(filter(None, (place, "" if name in ("wrong_output", ran.verdict) else name, message)))
+    return Finding(
+        path=path,
+        line=error.line if error else None,
+        layer=layer,
+        rule=ran.verdict,
+        category=label.category if label else None,
+        subcategory=label.subcategory if label else None,
+        message=f"{said} ({ran.passed} of {ran.total} passed)",
+    )
+
+
+class _Pipeline:
+    def __init__(self, box: Sandbox, gate: Gate) -> None:
+        self.box, self.gate, self.report = box, gate, Report()
+
+    def job_of(self, target: Target) -> Job:
+        return structs.replace(self.gate.job, language=target.language, source=target.source.text)
+
+    async def inspect(self, engine: Engine, target: Target) -> tuple[Target, Inspection]:
+        return target, await inspect(engine, self.job_of(target), target.source)
+
+    def static(self, target: Target, found: Inspection) -> Status:
+        if found.fault:
+            raise SandboxError(found.fault.message)
+        if found.alarms is None:
+            if not self.gate.job.tests and not self.gate.campaign:
+                raise InputError(f"the {target.language} runner has no static layer; give --tests")
+            return "skipped"
+        status: Status = "passed"
+        lines = target.source.text.split("\n") if self.gate.comments else []
+        for finding in findings_of(target.path, target.source.text, found.alarms):
+            if names_of(finding) & self.gate.ignored or is_silenced(finding, lines):
+                self.report.silenced.append(finding)
+            else:
+                self.report.findings.append(finding)
+                status = "failed"
+        return status
+
+    def tests(self, target: Target) -> Status:
+        (result,) = on_engine(self.box, Engine.judge, [parse_job(self.job_of(target))])
+        if result.verdict == "passed":
+            return "passed"
+        if result.verdict == "sandbox_error":
+            raise SandboxError(result.error.message if result.error else result.verdict)
+        failed = next((test.name for test in result.tests if test.error), None)
+        self.report.findings.append(_of_run(target.path, "tests", result, f"test {failed}" if failed else ""))
+        return "failed"
+
+    def fuzz(self, target: Target, campaign: Campaign) -> Status:
+        found, _ = fuzz(self.box, structs.replace(campaign, program=self.job_of(target)))
+        self.report.warnings += [f"{target.path}: {warning}" for warning in found.warnings]
+        if (test := found.counterexample) is None:
+            return "passed"
+        shown = Harness(test.call).shown(test)[:INPUT_CHARS]
+        finding = _of_run(target.path, "fuzz", found, f"on {shown if test.call else repr(shown)}")
+        self.report.findings.append(structs.replace(finding, counterexample=test))
+        return "failed"
+
+    def run_layer(self, layer: Layer, target: Target, found: Inspection) -> Status:
+        try:
+            if layer == "static":
+                return self.static(target, found)
+            if layer == "tests":
+                return self.tests(target) if self.gate.job.tests else "skipped"
+            return self.fuzz(target, self.gate.campaign) if self.gate.campaign else "skipped"
+        except (InputError, SandboxError) as error:
+            ours = isinstance(error, SandboxError)
+            self.report.errors.append(
+                Trouble(target.path, f"{target.path}: {error}", "sandbox" if ours else "input")
+            )
+            return "error"
+
+    def finish(self, target: Target, found: Inspection) -> None:
+        layers: dict[Layer, Status] = {"static": "skipped", "tests": "skipped", "fuzz": "skipped"}
+        for layer in layers:
+            layers[layer] = self.run_layer(layer, target, found)
+            if layers[layer] == "failed" and not self.gate.keep_going:
+                break
+        self.report.files.append(CheckedFile(path=target.path, language=target.language, layers=layers))
+
+
+def check(box: Sandbox, gate: Gate, targets: Iterable[Target | Trouble]) -> Report:
+    """Each file stops at its own first failing layer. One that cannot be checked does not stop the others."""
+    pipeline = _Pipeline(box, gate)
+
+    def readable() -> Iterable[Target]:
+        for target in targets:
+            if isinstance(target, Trouble):
+                pipeline.report.errors.append(target)
+            else:
+                yield target
+
+    for target, found in on_engine(box, pipeline.inspect, readable()):
+        pipeline.finish(target, found)
+    return pipeline.report

@@ -1,0 +1,26 @@
+"""Comments that silence a finding: `halubox: ignore`, or `halubox: ignore[rule, ...]`."""
+
+import re
+
+from halubox.check.findings import Finding
+
+_MARK = re.compile(r"(?:#|//|/\*)\s*halubox:\s*ignore(?:\s*\[([^\]\n]*)\]|(?![\w\[-]))")
+
+
+def names_of(finding: Finding) -> set[str | None]:
+    """Any of these selects it."""
+    return {finding.rule, finding.subcategory, "security" if finding.security else None} - {None}
+
+
+def is_silenced(finding: Finding, lines: list[str]) -> bool:
+    """The comment ends the finding's line, or stands alone on the line above. A failed run cannot be."""
+    if finding.layer != "static" or not finding.line or finding.line > len(lines):
+        return False
+    marks = [_MARK.search(lines[finding.line - 1])]
+    if finding.line > 1:
+        marks.append(_MARK.match(lines[finding.line - 2].strip()))
+    return any(
+        mark[1] is None or not names_of(finding).isdisjoint(name.strip() for name in mark[1].split(","))
+        for mark in marks
+        if mark
+    )

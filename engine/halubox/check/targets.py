@@ -1,0 +1,73 @@
+"""From the paths that a user names to the sources to check."""
+
+import os
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from halubox.check.findings import Trouble
+from halubox.check.project import FolderProject, root_of, walk
+from halubox.errors import InputError
+from halubox.inputs.testfile import file_name, read_text
+from halubox.inputs.validation import MAX_SOURCE
+from halubox.registry import language_of, runner_classes
+from halubox.runner import Source
+
+
+class Target(NamedTuple):
+    path: str
+    """As the user would write it."""
+    language: str
+    source: Source
+
+
+def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    parts = Path(path).parts
+    spans = {"/".join(parts[a:b]) for a in range(len(parts)) for b in range(a + 1, len(parts) + 1)}
+    return any(fnmatch(span, os.path.normpath(pattern)) for pattern in patterns for span in spans)
+
+
+def _files(argument: str, language: str | None) -> Iterator[tuple[str, str]]:
+    """In a folder, `language` picks files. For a named file it overrides the extension."""
+    if os.path.isdir(argument):
+        for path in walk(argument):
+            found = language_of(path)
+            if found and language in (None, found) and os.path.isfile(path):
+                yield os.path.normpath(path), found
+    elif not os.path.exists(argument):
+        raise InputError(f"{file_name(argument)}: there is no such file or folder")
+    elif found := language or language_of(argument):
+        yield argument, found
+    else:
+        raise InputError(f"{file_name(argument)}: its name ends in none of {_extensions()}; add --language")
+
+
+def _extensions() -> str:
+    return ", ".join(runner.extensions[0] for runner in runner_classes().values())
+
+
+def find_targets(
+    arguments: Sequence[str], language: str | None = None, excluded: Sequence[str] = ()
+) -> Iterator[Target | Trouble]:
+    """Raises InputError, before it gives anything, if a path is wrong or there is nothing to check."""
+    found: dict[str, tuple[str, str, FolderProject]] = {}
+    projects: dict[Path, FolderProject] = {}
+    for argument in arguments:
+        root = root_of(argument)
+        project = projects.setdefault(root, FolderProject(root))
+        for path, spoken in _files(argument, language):
+            if not _is_excluded(os.path.relpath(path), excluded):
+                found.setdefault(os.path.abspath(path), (path, spoken, project))
+    if not found:
+        places = ", ".join(map(file_name, arguments[:5]))
+        raise InputError(f"nothing to check: no source file ({_extensions()}) is left in {places}")
+    return (_read(*entry) for entry in found.values())
+
+
+def _read(path: str, language: str, project: FolderProject) -> Target | Trouble:
+    try:
+        text = read_text(path, "source", MAX_SOURCE).replace("\r\n", "\n")
+    except InputError as error:
+        return Trouble(path, str(error), "input")
+    return Target(path, language, Source(project.name_of(path), text, project))

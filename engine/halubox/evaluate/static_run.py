@@ -1,0 +1,71 @@
+"""`--static`: the static layer on every sample."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from halubox.cases import Job
+from halubox.check.findings import Finding
+from halubox.check.static import findings_of, inspect
+from halubox.core.engine import Engine
+from halubox.datasets import Benchmark, Sample
+from halubox.evaluate.journal import Journal
+from halubox.evaluate.rows import encodable, task_of
+from halubox.results import Error
+from halubox.sandbox import Sandbox, on_engine
+
+STATIC = "static.jsonl"
+FINDINGS_KEPT = 20
+
+
+class StaticRow(Struct, kw_only=True):
+    """A line of static.jsonl."""
+
+    schema: int = 1
+    task_id: str
+    sample: int
+    verdict: str
+    """`passed`, `failed`, `sandbox_error`, or `skipped` for a language with no static layer."""
+    error: Error | None = None
+    findings: list[Finding] = []
+    cpu_time: float = 0.0
+    wall_time: float = 0.0
+
+
+async def _check(engine: Engine, sample: Sample) -> StaticRow:
+    """Comments silence nothing here, and a security finding fails nothing: tests do not look for those."""
+    found = await inspect(engine, sample.job)
+    findings = findings_of("", sample.job.source, found.alarms or ())
+    findings.sort(key=lambda finding: finding.security)
+    verdict = "failed" if findings and not findings[0].security else "passed"
+    return StaticRow(
+        task_id=str(task_of(sample)),
+        sample=sample.sample,
+        verdict="sandbox_error" if found.fault else "skipped" if found.alarms is None else verdict,
+        error=found.fault,
+        findings=[structs.replace(f, message=encodable(f.message)) for f in findings[:FINDINGS_KEPT]],
+        cpu_time=round(found.cpu_time, 6),
+        wall_time=round(found.wall_time, 6),
+    )
+
+
+def check_samples(
+    benchmark: Benchmark,
+    box: Sandbox,
+    out: Path,
+    adjust: Callable[[Job], Job],
+    progress: Callable[[str, int, int], None],
+) -> None:
+    verdicts: Counter[str] = Counter()
+    with Journal(out / STATIC, lambda row: verdicts.update([row.verdict]), StaticRow) as journal:
+
+        def new_samples() -> Iterator[Sample]:
+            for item in benchmark.samples():
+                if isinstance(item, Sample) and not journal.holds(str(task_of(item)), item.sample):
+                    yield structs.replace(item, job=adjust(item.job))
+
+        for row in on_engine(box, _check, new_samples()):
+            journal.append(row)
+            progress("static checks", verdicts.total(), verdicts["passed"])
