@@ -65,6 +65,11 @@ def test_without_content_the_only_input_is_empty(seeds):
     assert space.draw(Random(0)) == "" and not list(space.smaller(""))
 
 
+def test_a_count_that_looks_like_bits_is_a_count():
+    lengths = {len(row) for row in rows(["1011\n" + "7 12 5 " * 337])}
+    assert min(lengths) == 1 and max(lengths) <= 2000
+
+
 def test_the_fallback_keeps_shapes_and_counts():
     texts = draws(stdin_spaces(["2\n3\n10 25 31\n2\n70 40\n"])[-1])
     assert len(set(texts)) > 50

@@ -4,13 +4,16 @@ from random import Random
 
 from halubox.fuzz.layout.grammar import TAIL, Column, Grammar, Line, Path, Repeat, Size
 from halubox.fuzz.layout.model import Model
-from halubox.fuzz.layout.numbers import Numbers
+from halubox.fuzz.layout.numbers import Numbers, integer
 from halubox.fuzz.layout.reading import Lines
 from halubox.fuzz.layout.rules import Rule
 from halubox.fuzz.layout.words import Words, spell
 
 Plan = dict[Column, list[str]]
 """Values chosen for a whole column of records at once, last first."""
+
+
+_MOST = 100_000
 
 
 class _DeadEnd(Exception):
@@ -50,9 +53,10 @@ class _Writer:
         if size.slot is None:
             lengths = self.model.lengths[path]
             return lengths.size(self.chance, lengths.low, lengths.high)
-        if not scope[size.slot].isdigit() or size.of(int(scope[size.slot])) < 0:
+        count = integer(scope[size.slot])
+        if count is None or not 0 <= size.of(count) <= _MOST:
             raise _DeadEnd
-        return size.of(int(scope[size.slot]))
+        return size.of(count)
 
     def _repeat(self, repeat: Repeat, path: Path, scope: list[str]) -> None:
         length = self._length(repeat.size, path, scope)
@@ -149,6 +153,8 @@ class _Writer:
 
     def _group(self, rule: Rule, scope: list[str], length: int) -> list[str]:
         values, chance = rule.values, self.chance
+        if length > _MOST:
+            raise _DeadEnd
         if not length:
             return []
         if isinstance(values, Numbers):

@@ -8,7 +8,7 @@ from halubox.fuzz.layout.graphs import Graph, learn_graph
 from halubox.fuzz.layout.grids import Grid, learn_grid
 from halubox.fuzz.layout.numbers import Numbers, integer, learn_numbers, learn_sizes
 from halubox.fuzz.layout.reading import Block, Evidence, Reader
-from halubox.fuzz.layout.relations import is_whole, relate, relate_set
+from halubox.fuzz.layout.relations import relate, relate_set
 from halubox.fuzz.layout.rules import Rule
 from halubox.fuzz.layout.words import Words, alphabet_of, learn_words
 
@@ -143,12 +143,12 @@ def _learn_line(
             words = words[:: len(words) // _SAMPLE + 1] + by_length[:50] + by_length[-50:]
         leads = position == 0 and site.is_record and line.fields > 1
         numbers = learn_numbers(words, in_rows=position == TAIL, wide=False)
+        if column in counted:  # Even 1011, which elsewhere would be a string of bits.
+            numbers = learn_sizes([integer(word) or 0 for word in words], least=1, cap=_CAPS[0])
         rule = model.rules[column] = Rule(numbers or learn_words(words, leads_record=leads))
         if numbers is None:
             continue
-        if column in counted:
-            rule.values = replace(numbers, closed=False)
-        elif position == TAIL or site.is_record:
+        if column not in counted and (position == TAIL or site.is_record):
             _learn_order(rule, numbers, site, position, blocks)
         if rule.permutation_from is not None or rule.parents_from is not None:
             rule.values = Numbers(numbers.seen[0], 10**19, numbers.seen)
@@ -187,10 +187,10 @@ def _learn_sizes(model: Model, seen: Evidence, counted: list[Column], cap: int) 
     everywhere = list(sites(model.grammar))
     orders = [site.slots[model.graphs[site.path].slot] for site in everywhere if site.path in model.graphs]
     for column, rule in model.rules.items():
-        if not (rule.is_size or column in counted) or not is_whole(rule):
+        if not (rule.is_size or column in counted):
             continue
         governed = [site for site in everywhere if site.count == column]
-        values = [value for word in seen.words(*column) if (value := integer(word)) is not None]
+        values = [value for word in seen.words(*column) if (value := integer(word)) is not None] or [1]
         least = max([1 + (column in orders), *(1 - site.size.offset for site in governed if site.size)])
         rule.is_size = True
         rule.values = learn_sizes(values, least=least, cap=cap if governed or column in orders else 10**18)
