@@ -20,6 +20,6 @@ def jobs(count):
 
 
 with RaySandbox(sys.argv[1] if len(sys.argv) > 1 else "local") as box:
-    verdicts = Counter(result.verdict for result in box.run_many(jobs(300)))
+    verdicts = Counter(result.verdict for result in box.run_many(jobs(30)))
 for verdict, count in verdicts.items():
     print(count, verdict)

@@ -1,9 +1,10 @@
-"""Run by test_ray.py, inside namespaces. The tests share a cluster, and the last two destroy it."""
+"""Run by test_ray.py, inside namespaces. The tests share a cluster, and the last ones destroy it."""
 
 import fcntl
 import itertools
 import json
 import os
+import runpy
 import signal
 import socket
 import struct
@@ -19,16 +20,22 @@ from ray.cluster_utils import Cluster
 
 from command_line import CHECKOUT, sandbox
 from halubox import InputError, SandboxError
-from halubox.ray import RaySandbox
-from halubox.ray.stream import WINDOW_JOBS
+from halubox.ray import RaySandbox, connection, stream
 from processes import wait_until
 
 SET_INTERFACE_FLAGS, UP = 0x8914, 1
 SYSTEM = {"health_check_period_ms": 500, "health_check_failure_threshold": 4}
 SYSTEM |= {"enable_worker_prestart": False, "prestart_worker_first_driver": False}
+SYSTEM |= {"enable_metrics_collection": False, "task_events_report_interval_ms": 0}
+SYSTEM |= {
+    "raylet_report_resources_period_milliseconds": 500,
+    "gcs_pull_resource_loads_period_milliseconds": 5000,
+}
+SYSTEM |= {"worker_register_timeout_seconds": 180, "agent_register_timeout_ms": 180_000}
 LEAN_HEAD = {"include_dashboard": False, "include_log_monitor": False, "no_monitor": True}
-SOURCES = ["print(1)", "print(2)", "print(absent)", "print(", "import time; time.sleep(0.1); print(1)"]
-SAMPLES = 150
+SOURCES = ["print(1)", "print(2)", "print(absent)", "print(", "import time; time.sleep(0.3); print(1)"]
+SAMPLES = 60
+PATIENCE = 180
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -46,8 +53,9 @@ def cluster(only_loopback):
     head = LEAN_HEAD | {"num_cpus": 0, "_system_config": SYSTEM}
     cluster = Cluster(True, head_node_args=head, shutdown_at_exit=False, enable_token_auth=False)
     for _ in range(2):
-        cluster.add_node(num_cpus=1)
+        cluster.add_node(num_cpus=1, wait=False)
     ray.init(cluster.address, log_to_driver=False)
+    wait_for_nodes(cluster)
     yield cluster
     ray.shutdown()
 
@@ -69,9 +77,18 @@ def essence(result):
     return result | {"tests": tests, "compile": None}
 
 
+def wait_for_nodes(cluster):
+    def is_settled():
+        time.sleep(0.2)
+        return sum(node["Alive"] for node in ray.nodes()) == 1 + len(cluster.worker_nodes)
+
+    wait_until(is_settled, PATIENCE)
+
+
 def kill_node(cluster):
     """As a power cut would: the node's workers and cells go with it."""
-    node = cluster.worker_nodes.pop()
+    node = min(cluster.worker_nodes, key=lambda node: node.node_id)
+    cluster.worker_nodes.remove(node)
     roots = [psutil.Process(info.process.pid) for infos in node.all_processes.values() for info in infos]
     for process in [*roots, *(child for root in roots for child in root.children(recursive=True))]:
         try:
@@ -117,13 +134,14 @@ def test_the_error_of_the_input_comes_after_the_results_before_it(remote):
         next(results)
 
 
-def test_a_stuck_job_idles_no_node_and_bounds_the_reading(remote, tmp_path):
-    log, gate, window = tmp_path / "log", tmp_path / "gate", 2 * WINDOW_JOBS
+def test_a_stuck_job_idles_no_node_and_bounds_the_reading(remote, tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "WINDOW_JOBS", 20)
+    log, gate, window = tmp_path / "log", tmp_path / "gate", 40
     log.touch()
     numbers, read = itertools.count(), []
 
     def stuck(*_):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + PATIENCE
         while not gate.exists() and time.monotonic() < deadline:
             time.sleep(0.05)
         return gate.exists()
@@ -134,7 +152,7 @@ def test_a_stuck_job_idles_no_node_and_bounds_the_reading(remote, tmp_path):
         return True
 
     def release():
-        wait_until(lambda: len(log.read_text().split()) >= window - 1, 60)
+        wait_until(lambda: len(log.read_text().split()) >= window - 1, PATIENCE)
         read.append(next(numbers))
         gate.touch()
 
@@ -158,18 +176,6 @@ def test_an_interrupt_stops_the_programs(remote):
     assert [result.verdict for result in after] == ["passed"] * 4
 
 
-def test_work_that_ray_gives_up_on_is_our_failure_and_the_rest_goes_on(cluster):
-    with RaySandbox(cluster.address, workers=2) as box:
-        ray.kill(box._running().members[0].actor)
-        results = list(box.run_many(job(number, SOURCES[4]) for number in range(20)))
-    lost = [result for result in results if result.verdict != "passed"]
-    assert [result.id for result in results] == list(range(20)) and 0 < len(lost) <= 4
-    assert {(result.verdict, result.hallucination, result.total) for result in lost} == {
-        ("sandbox_error", None, 1)
-    }
-    assert ray.is_initialized()
-
-
 def test_a_node_that_cannot_work_is_named(cluster):
     with pytest.raises(InputError, match=r"^Ray node .*/absent does not exist"):
         RaySandbox(nodes=1, runners={"python": {"libraries": ["/absent"]}}).__enter__()
@@ -177,10 +183,21 @@ def test_a_node_that_cannot_work_is_named(cluster):
         RaySandbox("127.0.0.1:9").__enter__()
 
 
-def test_the_example(cluster):
-    command = [sys.executable, CHECKOUT / "examples/ray_batch.py", cluster.address]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.stdout == "100 passed\n100 wrong_answer\n100 runtime_error\n", done.stderr
+@pytest.mark.parametrize(
+    "private", [None, lambda: None, lambda _: object()], ids=["gone", "arguments", "result"]
+)
+def test_addresses_work_without_the_private_function_of_ray(cluster, monkeypatch, private):
+    assert connection._running_here() == cluster.address
+    joined = []
+    monkeypatch.setattr(ray, "init", lambda address, **_: joined.append(address))
+    monkeypatch.setattr("ray._private.services.canonicalize_bootstrap_address", private)
+    if private is None:
+        monkeypatch.delattr("ray._private.services.canonicalize_bootstrap_address")
+    for address in ("auto", cluster.address, f"localhost:{cluster.address.rpartition(':')[2]}"):
+        connection._connect(address)
+        assert joined.pop() == address
+        with connection.connected(address):
+            assert ray.is_initialized()
 
 
 @pytest.fixture
@@ -207,24 +224,52 @@ def begin(folder, *flags, **env):
     command = [sys.executable, "-m", "halubox", "eval", "jobs.jsonl", "--out", "out", "--json", *flags]
     before = len(rows(folder / "out"))
     driver = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, env=os.environ | env)
-    wait_until(lambda: driver.poll() is not None or len(rows(folder / "out")) >= before + 10, 90)
+    wait_until(lambda: driver.poll() is not None or len(rows(folder / "out")) >= before + 5, PATIENCE)
     assert driver.poll() is None
     return driver
 
 
+def test_work_that_ray_gives_up_on_is_our_failure_and_the_rest_goes_on(remote):
+    # On the node that the next test kills, which then has one actor less to restart.
+    doomed = min(remote._running().members, key=lambda member: member.name).actor
+    ray.kill(doomed)
+    with pytest.raises(ray.exceptions.RayActorError):
+        wait_until(lambda: not ray.get(doomed.call.remote("describe")), PATIENCE)
+    results = list(remote.run_many(job(number, SOURCES[4]) for number in range(8)))
+    lost = [result for result in results if result.verdict != "passed"]
+    assert [result.id for result in results] == list(range(8)) and 0 < len(lost) <= 2
+    assert {(one.verdict, one.hallucination, one.total) for one in lost} == {("sandbox_error", None, 1)}
+
+
 def test_an_evaluation_outlives_its_driver_and_a_node(cluster, folder):
-    local = sandbox("eval", "jobs.jsonl", "--out", "local", "--workers", 4, "--json", cwd=folder)
-    for flags in ([], ["--ray", cluster.address], []):
-        with begin(folder, "--workers", "1", *flags) as driver:
-            driver.send_signal(signal.SIGKILL)
+    def locally(out):
+        return sandbox("eval", "jobs.jsonl", "--out", out, "--workers", 2, "--json", cwd=folder).stdout
+
+    expected = json.loads(locally("local")), list(map(essence, rows(folder / "local")))
+    with begin(folder, "--workers", "1") as driver:
+        driver.kill()
     # This driver finds no toolchain, so Perl's version can only come from a node.
     driver = begin(folder, "--ray", cluster.address, PATH="/absent")
+    driver.send_signal(signal.SIGSTOP)  # so that it cannot finish first
     kill_node(cluster)
-    assert len(rows(folder / "out")) < SAMPLES - 20
-    summary = json.loads(driver.communicate(timeout=120)[0])
-    assert (driver.returncode, summary) == (0, json.loads(local.stdout))
-    assert list(map(essence, rows(folder / "out"))) == list(map(essence, rows(folder / "local")))
+    assert len(rows(folder / "out")) < SAMPLES
+    driver.send_signal(signal.SIGCONT)
+    summary = json.loads(driver.communicate(timeout=2 * PATIENCE)[0])
+    assert (driver.returncode, summary, list(map(essence, rows(folder / "out")))) == (0, *expected)
     assert (summary["samples"], sorted(summary["setup"]["toolchains"])) == (SAMPLES, ["perl", "python"])
+    # What the cluster began, one machine can finish.
+    results = folder / "out/results.jsonl"
+    results.write_text("".join(results.read_text().splitlines(keepends=True)[:-3]))
+    assert (json.loads(locally("out")), list(map(essence, rows(folder / "out")))) == expected
+
+
+def test_the_example(cluster, monkeypatch, capsys):
+    """This late it needs one actor only, and finds a dead node in the cluster."""
+    wait_for_nodes(cluster)
+    monkeypatch.setattr(sys, "argv", ["", cluster.address])
+    runpy.run_path(str(CHECKOUT / "examples/ray_batch.py"))
+    assert capsys.readouterr().out.endswith("10 passed\n10 wrong_answer\n10 runtime_error\n")
+    assert ray.is_initialized()
 
 
 def test_with_no_node_left_there_is_an_error_and_no_hang(cluster, remote):

@@ -1,5 +1,6 @@
 """This process's connection to Ray: the embedder's, or one that our sandboxes share."""
 
+import ipaddress
 import logging
 import os
 import socket
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 from halubox.errors import InputError, SandboxError
 from halubox.inputs.fields import show
 
-KNOCK_SECONDS = 5
+KNOCK_SECONDS = 15
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
 _REMEDY = "start the cluster, and give the address that `ray start --head` printed"
 
@@ -38,16 +39,33 @@ def _host_and_port(address: str) -> tuple[str, int]:
     raise InputError(f"the Ray address is {show(address)}: give HOST:PORT, ray://HOST:PORT, auto or local")
 
 
-def _resolve(address: str) -> str:
-    """Where Ray would connect. It has no public way to say so."""
-    from ray._private.services import canonicalize_bootstrap_address
-
-    if address != "auto":
-        _host_and_port(address)
+def _running_here() -> str:
+    """Where Ray would connect for `auto`. It has no public way to say so, and this only serves to knock."""
     try:
-        return canonicalize_bootstrap_address(address) or "local"
+        from ray._private.services import canonicalize_bootstrap_address
+
+        found = canonicalize_bootstrap_address("auto") or ""
+        _host_and_port(found)
     except ConnectionError:
         raise SandboxError(f"no Ray cluster runs on this machine: {_REMEDY}") from None
+    except Exception:  # this Ray has moved or changed the function, and `ray.init` finds its own way
+        return "auto"
+    return found
+
+
+def _may_be_the_same(given: str, current: str) -> bool:
+    """Ray reports a name, and loopback too, as the head's own IP address."""
+    (host, port), (current_host, current_port) = _host_and_port(given), _host_and_port(current)
+    if port != current_port or host == current_host:
+        return port == current_port
+    try:
+        asked, known = (
+            {ipaddress.ip_address(entry[4][0]) for entry in socket.getaddrinfo(name, None)}
+            for name in (host, current_host)
+        )
+    except (OSError, ValueError):
+        return False
+    return bool(asked & known) or any(address.is_loopback for address in asked)
 
 
 def _knock(address: str) -> None:
@@ -72,8 +90,8 @@ def _connect(address: str) -> None:
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS") or address
     if address == "auto":
-        address = _resolve(address)
-    if address != "local":
+        address = _running_here()
+    if address not in ("auto", "local"):
         _knock(address)
     own_cluster: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
     try:
@@ -88,7 +106,7 @@ def _refuse_another_cluster(address: str) -> None:
 
     if address in ("auto", "local") or "://" in address:
         return
-    if (current := ray.get_runtime_context().gcs_address) not in (address, _resolve(address)):
+    if not _may_be_the_same(address, current := ray.get_runtime_context().gcs_address):
         raise InputError(f"Ray is connected to {current} already, not to {address}: leave the address out")
 
 
@@ -99,7 +117,7 @@ def connected(address: str) -> Iterator[None]:
     try:
         import ray
     except ImportError:
-        raise InputError("Ray is not installed: pip install 'halubox[ray]'") from None
+        raise InputError("judging on a cluster needs Ray; install the extra 'ray'") from None
     with _lock:
         ours = _users > 0 or not ray.is_initialized()
         if ray.is_initialized():
