@@ -51,6 +51,8 @@ fi
 umask 022
 [ -x "$venv/bin/pip" ] || "$python" -m venv "$venv"
 "$venv/bin/pip" install --quiet --editable "$requirement"
+# Where bytecode is not written on import, each cell and command would compile its modules anew.
+"$venv/bin/python" -m compileall -q engine runners
 
 # SARIF's schema, for one test, which skips without it.
 if [ "$purpose" = test ] && command -v npm >/dev/null && [ ! -e "$venv/sarif-schema.json" ]; then
