@@ -128,6 +128,13 @@ class _Run:
         each = map(Failing, self.suite.inputs, self.suite.tests, results)
         return [failing for failing in each if failing.result.verdict not in ("passed", "skipped")]
 
+    def space_of(self, failing: Failing) -> Space[Any]:
+        """A generator's inputs are shrunk within the shape that they share."""
+        if self.space:
+            return self.space
+        spaces = spaces_of(Seeds(self.harness, [failing.given, *self.suite.inputs[:MOST_SEEDS]]))
+        return next((space for space in spaces if any(True for _ in space.smaller(failing.given))), spaces[0])
+
     def explain(self, failures: list[Failing], findings: Findings) -> None:
         program = self.campaign.program
         start = min(
@@ -135,8 +142,7 @@ class _Run:
         )
         best = start
         if start.result.verdict != "compile_error":
-            space = self.space or spaces_of(Seeds(self.harness, self.suite.inputs[:MOST_SEEDS]))[0]
-            best = shrink(self.box, program, self.oracle, space, start)
+            best = shrink(self.box, program, self.oracle, self.space_of(start), start)
         ran = best.result
         if ran.verdict in ("wrong_answer", "runtime_error"):
             (diagnosed,) = run_one(self.box, structs.replace(program, diagnose=True), [best.test])
