@@ -4,8 +4,25 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from halubox.runner import JOB, Attempt, Build, Command, Fault, Limits, Program, Runner, Tools, hookimpl
+from halubox.runner import (
+    JOB,
+    Alarm,
+    Attempt,
+    Build,
+    Command,
+    Fault,
+    Limits,
+    Program,
+    Runner,
+    Source,
+    Tools,
+    hookimpl,
+)
+
+if TYPE_CHECKING:
+    from halubox_python._static.checker import Checker
 
 __all__ = ["halubox_runners"]
 
@@ -34,9 +51,9 @@ class _PythonRunner(Runner):
         return library_folders(self.toolchain)
 
     def paths(self) -> Sequence[str]:
-        from halubox_python._installation import interpreter_paths
+        from halubox_python._installation import interpreter_paths, ruff_binary
 
-        return [*interpreter_paths(self.executable), *self._libraries]
+        return [*interpreter_paths(self.executable), *self._libraries, *filter(None, [ruff_binary()])]
 
     async def build(self, program: Program, tools: Tools) -> Build:
         text = program.text.encode(errors="surrogatepass")
@@ -59,6 +76,15 @@ class _PythonRunner(Runner):
         from halubox_python._faults import find_fault
 
         return find_fault(attempt)
+
+    @cached_property
+    def _checker(self) -> "Checker":
+        from halubox_python._static.checker import Checker
+
+        return Checker(self.executable, self.toolchain.flags or (), self._libraries)
+
+    async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
+        return await self._checker.check(source, tools)
 
 
 @hookimpl

@@ -2,6 +2,7 @@
 
 import os
 import site
+import sys
 
 from halubox.runner import Toolchain
 
@@ -33,6 +34,13 @@ def library_folders(toolchain: Toolchain) -> list[str]:
     if user_site and os.path.isdir(user_site):
         folders.append(user_site)
     return folders
+
+
+def ruff_binary() -> str | None:
+    """Where pip puts it for halubox's own interpreter. Asking ruff's package would slow every start."""
+    prefixes = (sys.prefix, site.USER_BASE, sys.base_prefix, f"{sys.base_prefix}/local")
+    paths = (f"{prefix}/bin/ruff" for prefix in prefixes if prefix)
+    return next((os.path.realpath(path) for path in paths if os.access(path, os.X_OK)), None)
 
 
 def _venv_home(config: str) -> list[str]:

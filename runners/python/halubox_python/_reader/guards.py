@@ -1,0 +1,136 @@
+"""Where a program allows for something being absent."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+
+from .scopes import FUNCTIONS, Scopes, last_name
+
+IMPORTS, MEMBERS, NAMES = 1, 2, 4
+ALL = IMPORTS | MEMBERS | NAMES
+_CAUGHT = {
+    "ImportError": IMPORTS,
+    "ModuleNotFoundError": IMPORTS,
+    "AttributeError": MEMBERS,
+    "NameError": NAMES,
+    "UnboundLocalError": NAMES,
+}
+_BROAD = ("Exception", "BaseException")
+_FACTS = {"TYPE_CHECKING", "version_info", "hexversion", "__version__", "find_spec", "builtin_module_names"}
+_MODULE_FACTS = re.compile(r"platform\..*|os\.(name|uname)|sys\.(platform|version|implementation|modules)")
+_FLAG = re.compile(
+    r"_*(PY[23]\d*|MYPY|PYPY|WIN|WINDOWS|MACOS|(HAS|HAVE)_\w+|\w+_AVAILABLE"
+    r"|(?i:(is_?|on_|ms_?)(windows|win32|macos|mac|darwin|linux|posix|pypy|jython|py[23]\d*)))"
+)
+_LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+
+
+class Guards:
+    def __init__(self, scopes: Scopes) -> None:
+        self._scopes = scopes
+        self._flags: set[str] = set()
+        self._lazy_annotations = sys.version_info >= (3, 14) or "annotations" in scopes.top.bindings
+        self._own: dict[ast.AST, int] = {}
+        for name, bindings in scopes.top.bindings.items():
+            if any(self._is_flag(node, value) for node, value in bindings):
+                self._flags.add(name)
+        for node in scopes.nodes:
+            self._mark_children(node)
+        self.allowed: dict[ast.AST, int] = {}
+        """For each node, the kinds of thing that may be absent there."""
+        for node in scopes.nodes:
+            around = self.allowed.get(scopes.parent.get(node, node), 0)
+            self.allowed[node] = around | self._own.get(node, 0)
+
+    def _is_flag(self, target: ast.AST, value: object) -> bool:
+        """`WINDOWS = os.name == "nt"`, or a constant that a failed import sets."""
+        if isinstance(value, ast.Constant):
+            place = self._scopes.parent[self._scopes.parent[target]]
+            return isinstance(place, ast.ExceptHandler) and bool(_caught(place.type) & (IMPORTS | MEMBERS))
+        return isinstance(value, ast.expr) and self._asks(value)
+
+    def _asks(self, test: ast.AST) -> bool:
+        """Whether it asks about the platform, the version, or what exists."""
+        for node in ast.walk(test):
+            name = last_name(node)
+            if not name:
+                continue
+            if name in _FACTS or name in self._flags or _FLAG.fullmatch(name):
+                return True
+            if isinstance(node, ast.Call):
+                subject = self._scopes.meaning(node.args[0]) if node.args else None
+                if name in ("hasattr", "getattr", "dir") and subject and subject.module:
+                    return True
+                if name in ("globals", "locals", "vars", "dir") and not node.args:
+                    return True
+            elif _MODULE_FACTS.fullmatch(self._scopes.dotted(node)):
+                return True
+        return False
+
+    def _mark(self, nodes: object, kinds: int) -> None:
+        for node in nodes if isinstance(nodes, list) else [nodes]:
+            if isinstance(node, ast.AST):
+                self._own[node] = self._own.get(node, 0) | kinds
+
+    def _mark_children(self, node: ast.AST) -> None:
+        if isinstance(node, (ast.If, ast.IfExp, ast.While)) and self._asks(node.test):
+            self._mark(node.body, ALL)
+            self._mark(node.orelse, ALL)
+            self._mark_rest_if_left(node)
+        elif isinstance(node, ast.BoolOp):
+            first = next((i for i, value in enumerate(node.values[:-1]) if self._asks(value)), None)
+            self._mark([] if first is None else node.values[first + 1 :], ALL)
+        elif hasattr(node, "handlers"):
+            self._mark_try(node)  # type: ignore[arg-type]
+        elif isinstance(node, ast.With):
+            for call in (item.context_expr for item in node.items):
+                if isinstance(call, ast.Call) and re.match("suppress|raises|assertRaises", last_name(call)):
+                    self._mark(node.body, _caught(ast.Tuple(call.args, ast.Load())))
+        elif type(node).__name__ == "Match" and self._asks(node.subject):  # type: ignore[attr-defined]
+            self._mark(node.cases, ALL)  # type: ignore[attr-defined]
+        if any(self._asks(decorator) for decorator in getattr(node, "decorator_list", ())):
+            self._mark(getattr(node, "body", None), ALL)
+        local = isinstance(node, ast.AnnAssign) and isinstance(self._scopes.scope[node].node, FUNCTIONS)
+        if self._lazy_annotations or local:  # never evaluated
+            self._mark([getattr(node, "annotation", None), getattr(node, "returns", None)], ALL)
+
+    def _mark_rest_if_left(self, node: ast.AST) -> None:
+        """`if os.name != "nt": return` guards what follows it."""
+        if not isinstance(node, ast.If):
+            return
+        last = node.body[-1]
+        if isinstance(last, _LEAVING) or re.match("exit|skip", last_name(getattr(last, "value", None))):
+            parent = self._scopes.parent[node]
+            if isinstance(parent, ast.Module) and "version" in ast.dump(node.test):
+                return  # a script that refuses old interpreters is meant for this one
+            for _, block in ast.iter_fields(parent):
+                if isinstance(block, list) and node in block:
+                    self._mark(block[block.index(node) + 1 :], ALL)
+
+    def _mark_try(self, node: ast.Try) -> None:
+        for handler in node.handlers:
+            kinds = _caught(handler.type)
+            self._mark(node.body, kinds)
+            if kinds & IMPORTS and any(isinstance(each, (ast.Import, ast.ImportFrom)) for each in node.body):
+                self._mark([handler, *node.orelse], IMPORTS)
+            if _is_broad(handler.type):
+                # Catching everything excuses a look at one name, but not the body of a whole program.
+                first = getattr(node.body[0], "value", None)
+                if len(node.body) == 1 and isinstance(first, (ast.Name, ast.Attribute)):
+                    self._mark([first, handler], ALL)
+            elif kinds:  # a fallback is written for some other installation
+                self._mark(handler, kinds | IMPORTS | MEMBERS)
+                self._mark(node.orelse, kinds)
+
+
+def _is_broad(types: ast.expr | None) -> bool:
+    return types is None or last_name(types) in _BROAD
+
+
+def _caught(types: ast.expr | None) -> int:
+    kinds = 0
+    for each in types.elts if isinstance(types, ast.Tuple) else [types]:
+        kinds |= IMPORTS if _is_broad(each) else _CAUGHT.get(last_name(each), 0)
+    return kinds
