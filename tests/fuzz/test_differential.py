@@ -81,6 +81,12 @@ def test_unfair_inputs_are_dropped_counted_and_replaced(box):
     assert found.dropped.validator > 0 and found.dropped.reference > 0
 
 
+def test_an_answer_unlike_the_seeds_blames_nobody(box):
+    program = job("function f(n) { return (n * 1e8) | 0 }", "js", [Test(call="f", args=[n]) for n in (7, 20)])
+    found = findings(box, program, "def f(n):\n    if n > 4: return n * 10**8", count=12)
+    assert found.passed == 12 and found.dropped.reference > 0
+
+
 def test_a_wavering_reference_is_not_blamed_against_itself(box):
     source = "import os\nn = int(input())\nprint(os.urandom(1)[0] if n % 2 else 2 * n)"
     found = findings(box, source, source)

@@ -103,6 +103,7 @@ class _Run:
             reference_call=campaign.reference_call,
             validator=campaign.validator,
             examples=seeds.answers if seeds else (),
+            translated=campaign.reference.language != program.language,
         )
         given = [test for test in program.tests if test.code is None and test.call == self.harness.call]
         if failure := self.oracle.first_failure(given[:MOST_SEEDS]):
@@ -165,7 +166,7 @@ def _caveats(findings: Findings, count: int) -> Iterator[str]:
 
 
 def fuzz(box: Sandbox, campaign: Campaign) -> tuple[Findings, Suite]:
-    """Raises InputError for an unusable reference, generator or validator, and SandboxError for our faults."""
+    """Raises InputError for an unusable reference, generator or validator, or else SandboxError."""
     run = _Run(box, campaign)
     results = run.results()
     findings = Findings(

@@ -27,6 +27,12 @@ class Dropped(Struct):
     """The reference did not give the same answer again."""
 
 
+def _fits_32_bits(value: object) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_fits_32_bits, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, int) or -(2**31) <= value < 2**31
+
+
 class Oracle:
     def __init__(
         self,
@@ -37,13 +43,18 @@ class Oracle:
         reference_call: str | None = None,
         validator: Job | None = None,
         examples: Sequence[Any] = (),
+        translated: bool = False,
     ) -> None:
-        """`examples` are known answers, which give types to those of a reference in an untyped language."""
+        """`examples` are known answers, which give types to those of a reference in an untyped language.
+
+        `translated` says that the program is in another language, whose integers may be narrower.
+        """
         self._judge, self._harness, self._validator = judge, harness, validator
         self._reference, self._reference_call = harness.adapted(reference), reference_call
         self._examples = examples if runner_classes()[reference.language].untyped_scalars else ()
         # A program as slow as the reference must not fail by chance.
         self._seconds = reference.limits.time / 2
+        self._translated, self._needs_value, self._needs_32_bits = translated, False, False
         self.last_failure = ""
         self.stalls = 0
         """How often the reference has run into a limit."""
@@ -62,12 +73,21 @@ class Oracle:
         results = self._run(self._reference, [self._own(test) if test.call else test for test in tests])
         return next((reason(result) for result in results if result.verdict != "passed"), None)
 
-    def pace_by(self, seeds: Sequence[Input]) -> None:
-        """An inferred input that takes far longer than any seed is not shaped like them."""
+    def learn_from(self, seeds: Sequence[Input]) -> list[Any]:
+        """An inferred input is unfair if its time or its answer is unlike any seed's. Gives those answers."""
         asked = [self._own(self._harness.test(given)) for given in seeds]
         results = self._run(structs.replace(self._reference, checker=None), asked)
         slowest = max(result.cpu_time for result in results)
         self._seconds = min(self._seconds, max(LEAST_SECONDS, SEED_TIME_FACTOR * slowest))
+        tests = filter(None, map(answered, asked, results))
+        answers = [test.returns for test in tests if test.call]
+        # A reference that falls off its end has met an input that its problem rules out.
+        self._needs_value = bool(answers) and None not in answers
+        self._needs_32_bits = self._translated and bool(answers) and _fits_32_bits(answers)
+        return answers
+
+    def _is_unlike_seeds(self, answer: object) -> bool:
+        return (self._needs_value and answer is None) or (self._needs_32_bits and not _fits_32_bits(answer))
 
     def _valid(self, inputs: Sequence[Input]) -> list[bool]:
         if self._validator is None:
@@ -89,13 +109,14 @@ class Oracle:
         results = self._run(hurried, [self._own(test) for test in tests])
         found = []
         for given, asked, ran in zip(valid, tests, results, strict=True):
-            if test := answered(asked, ran):
+            test = answered(asked, ran)
+            if test and not self._is_unlike_seeds(test.returns):
                 typed = values.typed_like(self._examples, test.returns) if test.call else test.returns
                 found.append((given, structs.replace(test, returns=typed)))
             else:
                 dropped.reference += 1
                 self.stalls += ran.verdict in LIMIT_VERDICTS
-                self.last_failure = reason(ran)
+                self.last_failure = "an answer unlike the seeds'" if test else reason(ran)
         return found
 
     def _repeats(self, tests: Sequence[Test]) -> list[bool]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from halubox.cases import Test
 from halubox.errors import InputError
@@ -12,7 +12,7 @@ from halubox.fuzz.harness import Input, Seeds, spaces_of
 from halubox.fuzz.oracle import Dropped, Oracle
 from halubox.fuzz.space import Space
 
-PROBES, BATCH = 12, 32
+SEEDS_RUN, PROBES, BATCH = 24, 12, 32
 DRAWS_FOR_EACH_TEST = 10
 MOST_STALLS = 32
 """Drawing ends once the reference has run into a limit this often."""
@@ -35,8 +35,8 @@ class Suite(Struct):
 
 def infer_space(oracle: Oracle, seeds: Seeds, reference: str, seed: str, *, wide: bool = False) -> Space[Any]:
     """The first reading of the seeds that the reference mostly accepts, or else the best."""
-    oracle.pace_by(seeds.inputs[:PROBES])
-    spaces = spaces_of(seeds, reference, wide=wide)
+    answers = oracle.learn_from(seeds.inputs[:SEEDS_RUN])
+    spaces = spaces_of(structs.replace(seeds, answers=seeds.answers or answers), reference, wide=wide)
     if len(spaces) == 1:
         return spaces[0]
     accepted = []
