@@ -3,8 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from halubox.runner import JOB, Attempt, Build, Command, Fault, Limits, Program, Runner, Tools
+from halubox.runner import JOB, Alarm, Attempt, Build, Command, Fault, Limits, Program, Runner, Source, Tools
+from halubox_js.grammar import grammar_folders
+
+if TYPE_CHECKING:
+    from halubox_js.static.checker import Checker
 
 SHIM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
 SYSTEM_LIBRARIES = "/usr/share/nodejs"
@@ -34,7 +39,7 @@ class JavaScriptRunner(Runner):
         prefix = os.path.dirname(os.path.dirname(os.path.realpath(self.executable)))
         installed = os.path.isdir(os.path.join(prefix, "include", "node"))
         own = ("lib", "share/icu", "ssl/openssl.cnf") if installed else ()
-        return ["/etc/ssl/openssl.cnf", *(os.path.join(prefix, name) for name in own)]
+        return ["/etc/ssl/openssl.cnf", *(os.path.join(prefix, name) for name in own), *grammar_folders()]
 
     async def build(self, program: Program, tools: Tools) -> Build:
         from halubox_js import joining, traits
@@ -69,6 +74,15 @@ class JavaScriptRunner(Runner):
         from halubox_js.faults import find_fault
 
         return find_fault(attempt)
+
+    async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
+        return await self._checker.check(source, tools)
+
+    @cached_property
+    def _checker(self) -> "Checker":
+        from halubox_js.static.checker import Checker
+
+        return Checker(self._node)
 
     def _node(self, sizes: Sequence[str], script: str, *arguments: str) -> Command:
         flags = self.toolchain.flags or ()

@@ -29,6 +29,7 @@ SOMETIMES = {
     r"|[gs]et_last_error",
     "subprocess": r"STARTUPINFO|STARTF_\w+|SW_HIDE|CREATE_\w+|DETACHED_PROCESS|\w+_PRIORITY_CLASS",
     "signal": r"SIGBREAK|SIGINFO|CTRL_(C|BREAK)_EVENT",
+    "curses": r"ACS_\w+|LINES|COLS|COLORS|COLOR_PAIRS",
     "select": r"kqueue|kevent|devpoll|KQ_\w+",
     "asyncio": r"ProactorEventLoop|Windows(Proactor|Selector)EventLoopPolicy",
 }

@@ -119,7 +119,7 @@ class Scopes:
             return base and Meaning(base.module, (*base.path, node.attr))
         if isinstance(node, ast.Name):
             return self._meaning_of_name(node, depth)
-        kind = _DISPLAYS.get(type(node))  # type: ignore[arg-type]
+        kind = _DISPLAYS.get(type(node))
         if isinstance(node, ast.Constant) and type(node.value).__name__ in _TYPES:
             kind = type(node.value).__name__
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):

@@ -9,11 +9,11 @@ from typing import Literal
 import msgspec
 
 from halubox.errors import SandboxError
-from halubox.runner import Alarm, Command, Source, Tools
+from halubox.runner import Alarm, Command, Project, Source, Tools
 from halubox_python._installation import ruff_binary
 from halubox_python._static.installed import READER, UNKNOWN, Answer, Installed, Question
 from halubox_python._static.lint import lint
-from halubox_python._static.project import layout_of
+from halubox_python._static.project import Layout
 
 
 class _Syntax(msgspec.Struct):
@@ -53,6 +53,7 @@ class Checker:
         self._reader = Command((executable, "-I", "-S", "-Xint_max_str_digits=0", f"{READER}/serve.py"))
         self._installed = Installed((executable, *flags), libraries)
         self._minor_version = 0
+        self._layout: Layout | None = None
 
     async def _read(self, tools: Tools, **request: object) -> bytes:
         return await tools.ask(self._reader, json.dumps(request).encode())
@@ -86,7 +87,9 @@ class Checker:
     async def _answers(
         self, questions: set[Question], source: Source, tools: Tools
     ) -> dict[Question, Answer]:
-        layout = layout_of(source.project) if source.project.names() else None
+        if self._layout is None or self._layout.project is not source.project:
+            self._layout = Layout(source.project)
+        layout = self._layout
         answers: dict[Question, Answer] = {}
         offered: dict[str, list[str] | None] = {}
         for module, path in questions:
@@ -94,17 +97,17 @@ class Checker:
             parts, level = name.split(".") if name else [], len(module) - len(name)
             if level:
                 folders = source.path.split("/")[:-1]
-                inside = layout and level <= len(folders) + 1
+                inside = layout.files and level <= len(folders) + 1
                 places = ["/".join(folders[: len(folders) + 1 - level])] if inside else []
             else:
-                places = layout.places_of(parts.pop(0), source) if layout else []
+                places = layout.places_of(parts.pop(0), source)
             if len(places) == 1:
-                answers[module, path] = await self._own(places[0], parts, path, source, offered, tools)
+                answers[module, path] = await self._own(places[0], parts, path, layout, offered, tools)
             elif places or level:
                 answers[module, path] = UNKNOWN
         for question, answer in (await self._installed.answers(questions - answers.keys(), tools)).items():
             # A plain folder, or a module in a package whose files also run as scripts.
-            elsewhere = answer.absent == 0 and layout and question[0].partition(".")[0] in layout.by_name
+            elsewhere = answer.absent == 0 and question[0].partition(".")[0] in layout.by_name
             answers[question] = UNKNOWN if elsewhere else answer
         return answers
 
@@ -113,19 +116,18 @@ class Checker:
         place: str,
         parts: list[str],
         path: tuple[str, ...],
-        source: Source,
+        layout: Layout,
         offered: dict[str, list[str] | None],
         tools: Tools,
     ) -> Answer:
         """Follows a module's name, and then its members, from a place in the project."""
-        layout = layout_of(source.project)
         for step, name in enumerate((*parts, *path), 1):
             inner = posixpath.join(place, name)
             if step <= len(parts) and layout.exists(inner):
                 place = inner
                 continue
             if place not in offered:
-                offered[place] = await self._names(layout.files.get(place, []), source, tools)
+                offered[place] = await self._names(layout.files.get(place, []), layout.project, tools)
             names = offered[place]
             if names is None or (name in names and step <= len(parts)):
                 return UNKNOWN
@@ -135,21 +137,21 @@ class Checker:
                 break
             if not layout.exists(inner):
                 # The list of a huge project's files is cut short.
-                if any(source.project.read(inner + end) is not None for end in (".py", "/__init__.py")):
+                if any(layout.project.read(inner + end) is not None for end in (".py", "/__init__.py")):
                     return UNKNOWN
                 return Answer(step, (*layout.children(place), *(names if step > len(parts) else ())))
             place = inner
         return Answer()
 
-    async def _names(self, files: list[str], source: Source, tools: Tools) -> list[str] | None:
+    async def _names(self, files: list[str], project: Project, tools: Tools) -> list[str] | None:
         files = [path for path in files if not path.endswith(".pyi")] or files
         if not files:
             return []
-        data = source.project.read(files[0]) if len(files) == 1 and files[0].endswith(".py") else None
+        data = project.read(files[0]) if len(files) == 1 and files[0].endswith(".py") else None
         if data is None:
             return None
         reply = await self._read(tools, ask="names", text=data.decode("utf-8-sig", errors="replace"))
-        return msgspec.json.decode(reply, type=list[str] | None)  # type: ignore[no-any-return]
+        return msgspec.json.decode(reply, type=list[str] | None)
 
 
 def _absence(use: _Use, answer: Answer, needs: _Needs) -> Alarm | None:

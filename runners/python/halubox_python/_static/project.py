@@ -2,7 +2,6 @@
 
 import posixpath
 import sys
-from functools import lru_cache
 
 from halubox.runner import Project, Source
 
@@ -13,6 +12,7 @@ class Layout:
     """A module's place is its path without a suffix."""
 
     def __init__(self, project: Project) -> None:
+        self.project = project
         self.files: dict[str, list[str]] = {}
         self.folders: set[str] = set()
         self.by_name: dict[str, list[str]] = {}
@@ -57,8 +57,3 @@ class Layout:
 
     def _in_package(self, place: str) -> bool:
         return self.is_package(posixpath.dirname(place))
-
-
-@lru_cache(maxsize=4)
-def layout_of(project: Project) -> Layout:
-    return Layout(project)

@@ -1,0 +1,79 @@
+"""Tree-sitter's tree, without punctuation, comments and parentheses, and quick to climb."""
+
+from collections.abc import Iterator
+
+import tree_sitter
+import tree_sitter_javascript
+
+_PARSER = tree_sitter.Parser(tree_sitter.Language(tree_sitter_javascript.language()))
+
+
+class Item:
+    __slots__ = ("above", "children", "field", "node", "type")
+
+    def __init__(self, node: tree_sitter.Node, field: str | None, above: "Item | None") -> None:
+        self.node, self.type, self.field = node, node.type, field
+        self.above: Item = above or self
+        """The root is above itself."""
+        self.children: list[Item] = []
+
+    def get(self, field: str) -> "Item | None":
+        return next((child for child in self.children if child.field == field), None)
+
+    def word(self, field: str) -> str:
+        """The text of a field, which may be an operator or a keyword."""
+        node = self.node.child_by_field_name(field)
+        return (node.text or b"").decode(errors="replace") if node else ""
+
+    @property
+    def text(self) -> str:
+        return (self.node.text or b"").decode(errors="replace")
+
+    @property
+    def role(self) -> tuple[str, str | None]:
+        return self.above.type, self.field
+
+    @property
+    def constant(self) -> str | None:
+        """The value of a string with no escape or substitution."""
+        plain = all(child.type == "string_fragment" for child in self.children)
+        return self.text[1:-1] if self.type in ("string", "template_string") and plain else None
+
+    @property
+    def arguments(self) -> "list[Item]":
+        arguments = self.get("arguments")
+        return arguments.children if arguments and arguments.type == "arguments" else []
+
+    def walk(self) -> "Iterator[Item]":
+        waiting = [self]
+        while waiting:
+            item = waiting.pop()
+            yield item
+            waiting += reversed(item.children)
+
+
+def parse(data: bytes) -> list[Item] | None:
+    """In the order of the text, the root first. None if the grammar does not cover it."""
+    root = _PARSER.parse(data).root_node
+    if root.has_error:
+        return None
+    items: list[Item] = []
+    waiting: list[tuple[tree_sitter.Node, str | None, Item | None]] = [(root, None, None)]
+    while waiting:
+        node, field, above = waiting.pop()
+        inner: list[tuple[tree_sitter.Node, str | None]] = []
+        cursor = node.walk()
+        more = cursor.goto_first_child()
+        while more:
+            if (child := cursor.node) and child.is_named and not child.is_extra:
+                inner.append((child, cursor.field_name))
+            more = cursor.goto_next_sibling()
+        if node.type == "parenthesized_expression" and len(inner) == 1:
+            waiting.append((inner[0][0], field, above))
+            continue
+        item = Item(node, field, above)
+        items.append(item)
+        if above:
+            above.children.append(item)
+        waiting += [(child, name, item) for child, name in reversed(inner)]
+    return items

@@ -1,0 +1,71 @@
+// Loads one installed module to see what it holds, for the static layer.
+// Usage: probe.cjs SECONDS (0 to load nothing), with [module, [[how, path]...]] on stdin.
+// It writes two lines to descriptor 3: whether the module exists, and then the answers.
+'use strict';
+
+const { existsSync, readFileSync, writeSync } = require('fs');
+const { builtinModules, createRequire, isBuiltin } = require('module');
+const { pathToFileURL } = require('url');
+const { runInNewContext } = require('vm');
+const follow = require('./members.cjs');
+
+const timeout = Math.ceil(1000 * process.argv.pop());
+const [name, questions] = JSON.parse(readFileSync(0, 'utf8'));
+const load = createRequire(`${process.cwd()}/main.cjs`);
+const { stringify } = JSON;
+const exit = process.reallyExit.bind(process, 0);
+
+function report(value) {
+  const line = Buffer.from(`${stringify(value)}\n`);
+  for (let done = 0; done < line.length; ) done += writeSync(3, line, done);
+}
+
+function manifest() {
+  const folder = name.split('/', name.startsWith('@') ? 2 : 1).join('/');
+  const file = (load.resolve.paths(folder) ?? []).map((path) => `${path}/${folder}/package.json`).find(existsSync);
+  try {
+    return file && JSON.parse(readFileSync(file, 'utf8'));
+  } catch {
+    return {};
+  }
+}
+
+function presence() {
+  if (isBuiltin(name)) return {};
+  if (name.startsWith('node:')) return { absent: 0, names: builtinModules.map((each) => `node:${each}`) };
+  try {
+    load.resolve(name);
+    return {};
+  } catch (error) {
+    const found = manifest();
+    // A package may offer `import` what it denies to `require`.
+    if (error.code !== 'MODULE_NOT_FOUND' || found?.exports) return { unknown: true };
+    return { absent: 0, names: found ? [] : builtinModules };
+  }
+}
+
+async function answers() {
+  const builtin = isBuiltin(name);
+  let exported;
+  try {
+    exported = runInNewContext('load(name)', { load, name }, { timeout });
+  } catch (error) {
+    if (error.code !== 'ERR_REQUIRE_ESM') throw error;
+    exported = await import(pathToFileURL(load.resolve(name)));
+  }
+  const isNamespace = exported?.[Symbol.toStringTag] === 'Module';
+  const twoBuilds = !builtin && !isNamespace && (exported?.__esModule || manifest()?.exports);
+  return questions.map(([how, path]) => {
+    if (how === 'import' && twoBuilds) return { unknown: true };
+    const extra = Number(how === 'import' && path[0] === 'default');
+    const root = extra && !isNamespace ? { default: exported } : exported;
+    return follow(root, path, { depth: extra + (builtin ? 2 : 1), firmDepth: builtin ? extra + 1 : 0 });
+  });
+}
+
+const found = presence();
+report(found);
+if (!timeout || !questions.length || stringify(found) !== '{}') exit();
+process.stdout.write = process.stderr.write = () => true;
+setTimeout(exit, timeout);
+answers().then(report).finally(exit);

@@ -1,0 +1,1 @@
+"""The static layer. It parses and loads nothing itself: Node and `reader` do, in cells."""

@@ -1,0 +1,138 @@
+"""Joins what Node, the reader and the project say into alarms."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from halubox.errors import SandboxError
+from halubox.runner import Alarm, Command, Source, Tools
+from halubox_js.grammar import grammar_folders
+from halubox_js.static import project
+from halubox_js.static.alarms import Use, absence
+from halubox_js.static.installed import UNKNOWN, Answer, Installed, Question
+from halubox_js.table import classify
+
+READER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "reader", "serve.py")
+_ERROR_PLACE = re.compile(r"\S*main(?:\.mjs)?:(\d+)\n(?:.*\n([ \t]*)\^)?")
+_POLYFILL = re.compile(r"polyfill|shim|core-js|reflect-metadata|colors|should|register|global")
+_TEST_FILE = re.compile(r"(^|[/._-])(tests?|specs?)[/._-]")
+_TEST_GLOBALS = (
+    *("describe", "context", "suite", "it", "test", "expect", "jest", "vi", "jasmine", "spyOn"),
+    *("before", "after", "beforeEach", "afterEach", "beforeAll", "afterAll", "xit", "xdescribe"),
+)
+_INHERITED = ("hasOwnProperty", "toString", "valueOf", "constructor")
+
+
+class _Parsed(msgspec.Struct):
+    is_module: bool = False
+    message: str | None = None
+    report: str = ""
+
+
+class _Needs(msgspec.Struct):
+    uses: list[Use] = []
+    declared: tuple[str, ...] = ()
+    risks: list[Alarm] = []
+
+
+class _Exports(msgspec.Struct):
+    names: tuple[str, ...] | None = None
+    is_module: bool = False
+
+
+class Checker:
+    def __init__(self, node: Callable[..., Command]) -> None:
+        """`node` makes a command of Node's options, a script of the shim and its arguments."""
+        self._parser = node(("--experimental-vm-modules", "--no-warnings"), "parse.cjs")
+        self._installed = Installed(self._parser, lambda seconds: node((), "probe.cjs", seconds))
+
+    async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
+        if not grammar_folders():
+            raise SandboxError("static checks of JavaScript need tree-sitter: pip install 'halubox[static]'")
+        request = json.dumps({"ask": "syntax", "text": source.text, "kind": project.kind_of(source)})
+        parsed = msgspec.json.decode(await tools.ask(self._parser, request.encode()), type=_Parsed)
+        if parsed.message is not None:
+            return [await self._slip(parsed, source, tools)]
+        reply = await _read(tools, ask="needs", text=source.text, is_module=parsed.is_module)
+        needs = msgspec.json.decode(reply, type=_Needs)
+        answers = await self._answers({use.question for use in needs.uses}, source, tools)
+        supplied = _supplied(needs.uses, answers, source)
+        alarms = [msgspec.structs.replace(risk, security=True) for risk in needs.risks]
+        for use in needs.uses:
+            if use.module or (supplied is not None and use.path[-1] not in supplied):
+                alarm = absence(use, answers[use.question], needs.declared)
+                alarms += [alarm] if alarm else []
+        return alarms
+
+    async def _slip(self, parsed: _Parsed, source: Source, tools: Tools) -> Alarm:
+        report, message = parsed.report, parsed.message or ""
+        if parsed.is_module:  # only Node's own check tells where
+            argv = (self._parser.argv[0], "--check", "main.mjs")
+            command = msgspec.structs.replace(self._parser, argv=argv)
+            outcome = await tools.run(command, files={"main.mjs": source.text.encode(errors="replace")})
+            report = outcome.stderr.decode(errors="replace")
+        place = _ERROR_PLACE.match(report)
+        label = classify("SyntaxError", "", message)
+        return Alarm(
+            rule="undefined-name" if label else "syntax",
+            message=message,
+            line=min(int(place[1]), source.text.count("\n") + 1) if place else None,
+            column=len(place[2]) + 1 if place and place[2] is not None else None,
+            subcategory=label,
+        )
+
+    async def _answers(
+        self, questions: set[Question], source: Source, tools: Tools
+    ) -> dict[Question, Answer]:
+        answers: dict[Question, Answer] = {}
+        for module in {module for _, module, _ in questions if module}:
+            asked = [question for question in questions if question[1] == module]
+            if project.is_relative(module):
+                answers.update(await _own(module, asked, source, tools))
+            elif not project.is_left_to_node(module, source):
+                answers.update(dict.fromkeys(asked, UNKNOWN))
+        return answers | await self._installed.answers(questions - answers.keys(), tools)
+
+
+async def _read(tools: Tools, **request: object) -> bytes:
+    reader = Command((os.path.realpath(sys.executable), "-I", "-S", READER, *grammar_folders()))
+    return await tools.ask(reader, json.dumps(request).encode())
+
+
+def _text_of(file: str | None, source: Source) -> str:
+    data = source.project.read(file) if file and file.endswith((".js", ".cjs", ".mjs")) else None
+    return (data or b"").decode("utf-8-sig", errors="replace")
+
+
+async def _own(module: str, asked: list[Question], source: Source, tools: Tools) -> dict[Question, Answer]:
+    answers = dict.fromkeys(asked, UNKNOWN)
+    place = project.place_of(module, source)
+    file = place and project.file_at(place, source)
+    if place and not file:
+        absent = Answer(0, project.names_beside(place, source))
+        return {question: UNKNOWN if question[2] else absent for question in asked}
+    if not any(path for _, _, path in asked) or not (text := _text_of(file, source)):
+        return answers
+    exports = msgspec.json.decode(await _read(tools, ask="exports", text=text), type=_Exports)
+    for question in asked:
+        how, _, path = question
+        step = int(how == "import" and not exports.is_module and path[:1] == ("default",))
+        if exports.names is not None and path[step:] and path[step] not in exports.names + _INHERITED:
+            answers[question] = Answer(step, exports.names)
+    return answers
+
+
+def _supplied(uses: list[Use], answers: dict[Question, Answer], source: Source) -> set[str] | None:
+    """Globals and members that a test runner or a module loaded for its effects may add. None means any."""
+    names = set(_TEST_GLOBALS if _TEST_FILE.search(source.path) else ())
+    for use in uses:
+        if use.bare and answers[use.question].absent is None:
+            if _POLYFILL.search(use.module):
+                return None
+            place = project.place_of(use.module, source) if project.is_relative(use.module) else None
+            names.update(re.findall(r"[\w$]+", _text_of(place and project.file_at(place, source), source)))
+    return names

@@ -1,0 +1,73 @@
+"""Questions about Node's globals and installed modules, answered by Node itself in a cell."""
+
+import json
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from halubox.errors import SandboxError
+from halubox.runner import Command, Tools
+
+LOAD_SECONDS = 6.0
+MOST_REMEMBERED = 50_000
+
+Question = tuple[str, str, tuple[str, ...]]
+"""How a module is loaded, its name (empty for the global object), and a path of members in it."""
+
+
+class Answer(msgspec.Struct, frozen=True):
+    absent: int | None = None
+    """The index of the first step that does not exist. With an empty path, 0 means the module."""
+    names: tuple[str, ...] = ()
+    firm: bool = False
+    """Nothing adds members here, so even reading an absent one is a mistake."""
+    unknown: bool = False
+
+
+UNKNOWN = Answer(unknown=True)
+
+
+class Installed:
+    def __init__(self, parser: Command, probe: Callable[[str], Command]) -> None:
+        self._parser, self._probe_command = parser, probe
+        # Only what exists is remembered, since what is absent may be installed at any time.
+        self._present: set[Question] = set()
+
+    async def answers(self, questions: Iterable[Question], tools: Tools) -> dict[Question, Answer]:
+        found: dict[Question, Answer] = {}
+        by_module: dict[str, list[Question]] = {}
+        for question in questions:
+            if question in self._present:
+                found[question] = Answer()
+            else:
+                by_module.setdefault(question[1], []).append(question)
+        for module, asked in by_module.items():
+            if not module:
+                request = json.dumps({"ask": "globals", "paths": [path for _, _, path in asked]})
+                reply = await tools.ask(self._parser, request.encode())
+                found.update(zip(asked, msgspec.json.decode(reply, type=list[Answer]), strict=True))
+                continue
+            try:
+                found.update(await self._probe(module, asked, LOAD_SECONDS, tools))
+            except Exception:  # The module broke its cell's rules. A fault of ours would show again.
+                found.update(await self._probe(module, asked, 0, tools))
+        if len(self._present) < MOST_REMEMBERED:
+            self._present.update(question for question, answer in found.items() if answer == Answer())
+        return found
+
+    async def _probe(
+        self, module: str, asked: list[Question], seconds: float, tools: Tools
+    ) -> dict[Question, Answer]:
+        members = [question for question in asked if question[2]]
+        request = json.dumps([module, [(how, path) for how, _, path in members]])
+        outcome = await tools.run(self._probe_command(str(seconds)), stdin=request.encode())
+        first, _, rest = outcome.report.partition(b"\n")
+        if not first:
+            raise SandboxError(f"node did not start: {outcome.stderr[-300:].decode(errors='replace')}")
+        presence = msgspec.json.decode(first, type=Answer)
+        found = {question: UNKNOWN if question[2] else presence for question in asked}
+        try:
+            found.update(zip(members, msgspec.json.decode(rest, type=list[Answer]), strict=False))
+        except msgspec.DecodeError:
+            pass  # It is absent, or crashed or hung as it loaded.
+        return found

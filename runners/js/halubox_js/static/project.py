@@ -1,0 +1,71 @@
+"""Finds the project's own modules and packages, which are read and never loaded."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from halubox.runner import Source
+
+# As lenient as a bundler, since the project may use one.
+_ENDINGS = ("", ".js", ".json", ".node", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")
+_PACKAGE = re.compile(r"(?:node:|@\w[\w.-]*/)?\w[\w.-]*(?=/|$)", re.ASCII)
+
+
+def _folders_around(source: Source) -> Iterator[str]:
+    parts = source.path.split("/")[:-1]
+    return ("".join(f"{part}/" for part in parts[:size]) for size in range(len(parts), -1, -1))
+
+
+def _manifest(source: Source) -> dict[str, Any]:
+    for folder in _folders_around(source):
+        if (data := source.project.read(f"{folder}package.json")) is not None:
+            try:
+                found = json.loads(data)
+            except (ValueError, RecursionError):
+                break
+            return found if isinstance(found, dict) else {}
+    return {}
+
+
+def kind_of(source: Source) -> str:
+    if source.path.endswith(".cjs"):
+        return "commonjs"
+    return "module" if source.path.endswith(".mjs") or _manifest(source).get("type") == "module" else "either"
+
+
+def is_relative(module: str) -> bool:
+    return module.partition("/")[0] in (".", "..")
+
+
+def is_left_to_node(module: str, source: Source) -> bool:
+    """Not so an alias, a URL, the project's own package or one in its node_modules."""
+    package = _PACKAGE.match(module)
+    if not package or _manifest(source).get("name") == package[0]:
+        return False
+    ends = ("/package.json", "/index.js", ".js")
+    paths = (f"{folder}node_modules/{package[0]}{end}" for folder in _folders_around(source) for end in ends)
+    return all(source.project.read(path) is None for path in paths)
+
+
+def place_of(module: str, source: Source) -> str | None:
+    """The path that a relative name spells, if the project shows what is there."""
+    place = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), module))
+    unseen = any(part[0] == "." or part == "node_modules" for part in place.split("/") if place != ".")
+    return None if unseen or "?" in place else place
+
+
+def file_at(place: str, source: Source) -> str | None:
+    folder = "" if place == "." else f"{place}/"
+    paths = [place + end for end in _ENDINGS]
+    paths += [f"{folder}package.json", *(f"{folder}index{end}" for end in _ENDINGS[1:])]
+    paths += [place.removesuffix(".js") + end for end in (".ts", ".tsx")]
+    read = next((path for path in paths if source.project.read(path) is not None), None)
+    return read or next(iter(sorted(set(paths).intersection(source.project.names()))), None)
+
+
+def names_beside(place: str, source: Source) -> tuple[str, ...]:
+    folder = posixpath.dirname(place)
+    files = (posixpath.basename(path) for path in source.project.names() if posixpath.dirname(path) == folder)
+    return tuple(name if posixpath.splitext(place)[1] else posixpath.splitext(name)[0] for name in files)
