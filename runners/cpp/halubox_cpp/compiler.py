@@ -41,6 +41,9 @@ _SANITIZER_FLAGS = (
     "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,shift-exponent,float-cast-overflow",
     "-fsanitize=bounds,null,return",
 )
+_ANALYSIS_FLAGS = ("-fsyntax-only", "-Wformat", "-Wformat-security", "-ftabstop=1")
+_GCC_ANALYSIS_FLAGS = ("-fmax-errors=100", "-fno-diagnostics-show-caret")
+_CLANG_ANALYSIS_FLAGS = ("-ferror-limit=100", "-fno-caret-diagnostics")
 _STATIC_RUNTIME = ("-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections")
 _QUICK_LINKERS = ("gold", "lld")
 _EMPTY = Program("int main() {}\n")
@@ -134,6 +137,22 @@ class Compiler:
         shim = await self._shim("sanitized", tools, calling=program.call is not None)
         outcome = await self._compile(program, tools, shim, flags + abilities.linker)
         return Build({BINARY: outcome.files[BINARY]}) if _succeeded(outcome) else None
+
+    async def analyse(
+        self, program: Program, tools: Tools, files: dict[str, bytes], extra: tuple[str, ...]
+    ) -> str:
+        """The front end's messages about SOURCE, which is among `files`."""
+        from halubox_cpp.diagnostics import first_error
+
+        abilities = await self._probe(tools)
+        flags = self._compile_flags(abilities)
+        flags += await self._header_flags(program, tools, abilities, "plain", flags)
+        flags += _ANALYSIS_FLAGS + (_CLANG_ANALYSIS_FLAGS if abilities.clang else _GCC_ANALYSIS_FLAGS)
+        outcome = await tools.run(Command((self._executable, SOURCE, *flags, *extra)), files=files)
+        messages = _messages(outcome).replace("‘", "'").replace("’", "'")
+        if outcome.exit_code != 0 and first_error(messages, program) is None:
+            raise self._broken(outcome)
+        return messages
 
     async def warm(self, tools: Tools) -> None:
         abilities = await self._probe(tools)

@@ -1,13 +1,14 @@
 """Reads the messages of GCC, Clang and the linkers, and labels the first error."""
 
 import re
+from collections.abc import Iterator
 
 from halubox.runner import Fault, Program, Subcategory
 from halubox_cpp.runner import SOURCE
 
 _ERROR = re.compile(
-    r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:\d+:)? (?:fatal error|error|Error|sorry, unimplemented): "
-    r"(?P<message>.*)",
+    r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:(?P<column>\d+):)? "
+    r"(?:fatal error|error|Error|sorry, unimplemented): (?P<message>.*)",
     re.MULTILINE,
 )
 _USER_LINE = re.compile(rf"(?:^|[ /]){re.escape(SOURCE)}:(\d+)[:,]", re.MULTILINE)
@@ -104,6 +105,20 @@ def first_error(messages: str, program: Program) -> Fault | None:
     if exhausted := _NO_MEMORY.search(messages):
         return Fault("compile error", exhausted[0], None, "physical_constraint", "compiler")
     return None
+
+
+def every_error(messages: str, program: Program) -> Iterator[tuple[Fault, str, tuple[int, int | None]]]:
+    """Each with the place that the compiler gave. Of a run of errors in a header, only the first."""
+    errors = list(_ERROR.finditer(messages))
+    edges = [0, *(edge for error in errors for edge in error.span()), len(messages)]
+    for index, error in enumerate(errors):
+        # The notes before an error belong to the one before it.
+        story = messages[edges[2 * index] : error.start()].split("\n")
+        told = "".join(f"{line}\n" for line in story if ": note: " not in line)
+        alone = _ERROR.search(told + messages[error.start() : edges[2 * index + 3]]) or error
+        fault = _source_error(alone, program)
+        if fault.line is not None or index == 0 or "fatal error" in error[0]:
+            yield fault, error["file"], (int(error["line"]), int(error["column"] or 0) or None)
 
 
 def _link_error(messages: str) -> Fault:

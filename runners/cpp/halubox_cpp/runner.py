@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from halubox.runner import JOB, Attempt, Build, Command, Fault, Limits, Program, Runner, Tools
+from halubox.runner import JOB, Alarm, Attempt, Build, Command, Fault, Limits, Program, Runner, Source, Tools
 
 if TYPE_CHECKING:
     from halubox_cpp.compiler import Compiler
@@ -68,6 +68,11 @@ class CppRunner(Runner):
         from halubox_cpp.sanitizers import diagnose
 
         return await diagnose(attempt, tools, self.compiler)
+
+    async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
+        from halubox_cpp.static import check
+
+        return await check(source, tools, self.compiler)
 
     async def warm(self, tools: Tools) -> None:
         await self.compiler.warm(tools)

@@ -1,0 +1,114 @@
+"""Turns the compiler's messages into alarms, less the errors that only follow from earlier ones."""
+
+import re
+
+from halubox.runner import Alarm, Fault, Program
+from halubox_cpp.diagnostics import every_error
+from halubox_cpp.includes import shown
+from halubox_cpp.runner import SOURCE
+
+_ABSENT = re.compile(r"fatal error: (?:(.+): No such file or directory|'(.+)' file not found)")
+_SYNTAX = re.compile(r"expected|missing terminating|stray|unterminated|extraneous|invalid preprocessing")
+_MISSING_SEMICOLON = re.compile(r"expected (?:',' or )?';'")
+_UNKNOWN_PARAMETER = re.compile(r"variable or field '(\w+)' declared void")
+_MEANT = re.compile(r"[;,]? \(?did you mean '([^']+)'\?\)?")
+_NAMING = (
+    (
+        "missing-member",
+        r"(?:has no (?:non-static data )?member|no (?:member|type|template)) named '(.+?)'.* in ",
+    ),
+    ("missing-member", r"(?:has no (?:non-static data )?member named|request for member) '(.+?)'"),
+    ("missing-member", r"^'(.+?)' (?:is not a member of|in (?:namespace )?'.* does not name a)"),
+    ("missing-member", r"^'(?:\w+::)+(\w+)' has not been declared"),
+    ("undefined-name", r"^'(.+?)' (?:was not declared|has not been declared|does not name a)"),
+    (
+        "undefined-name",
+        r"(?:undeclared identifier|unknown \w+ name|no template named|no arguments to) '(.+?)'",
+    ),
+    ("undefined-name", r"^expected (?:type-specifier|class-name|template-name) before '(\w+)'"),
+)
+_DEBRIS = re.compile(
+    r"<(?:type|expression|declaration) error>|template argument \d+ is invalid|-Werror=format-sec"
+)
+_PLACE = rf"^{re.escape(SOURCE)}:(\d+):(\d+): (?:warning|error): "
+_SECURITY = (
+    ("format-string", r".*\[.*format-security\]$", 'the format is not a literal: pass the text through "%s"'),
+    (
+        "unbounded-read",
+        r"(?:'(?:char\* )?(?:gets|getwd)\b[^']*' (?:is deprecated|was not declared)"
+        r"|.*undeclared identifier 'gets')",
+        "this call writes to a buffer without knowing its size",
+    ),
+)
+
+
+def absent_header(messages: str) -> str | None:
+    found = _ABSENT.search(messages)
+    return found and (found[1] or found[2])
+
+
+def read(messages: str, program: Program, *, everything: bool = False) -> list[Alarm]:
+    """Unless `everything` is wanted, it stops where the parser has lost its way."""
+    lines = program.text.split("\n")
+    alarms: list[Alarm] = []
+    lost: set[str] = set()  # names whose declarations failed
+    seen: set[tuple[int | None, str | None]] = set()
+    for fault, file, place in every_error(messages, program):
+        alarm = _alarm(fault, file, place)
+        text = "".join(lines[(alarm.line or 0) - 1 : alarm.line or 0])[:2000]
+        if unknown := _UNKNOWN_PARAMETER.match(alarm.message):
+            lost.add(unknown[1])
+            if re.search(rf"\b{unknown[1]}\s*\(", text):
+                continue  # The next error names the type.
+        if alarm.name:
+            follows = alarm.name in lost or (alarm.line, alarm.name) in seen
+            follows |= "request for member" in alarm.message and not lost.isdisjoint(_words(alarm.message))
+            lost.update(_declared_with(alarm.name, text))
+        else:
+            follows = (alarm.line, None) in seen or not lost.isdisjoint(_words(text))
+        if alarm.rule != "missing-module" and (follows or (alarms and _DEBRIS.search(alarm.message))):
+            continue
+        seen |= {(alarm.line, None), (alarm.line, alarm.name)}
+        if "-Werror=format-security" not in alarm.message:
+            alarms.append(alarm)
+        if alarm.rule == "syntax" and not everything:
+            if not _MISSING_SEMICOLON.match(fault.message):
+                break
+            lost.update(re.findall(r"[\w>*&] +(\w+) *[=;,(\[]", text))
+    return alarms + [
+        Alarm(rule=rule, message=message, line=int(found[1]), column=int(found[2]), security=True)
+        for rule, pattern, message in _SECURITY
+        for found in re.finditer(_PLACE + pattern, messages, re.MULTILINE)
+    ]
+
+
+def _alarm(fault: Fault, file: str, place: tuple[int, int | None]) -> Alarm:
+    message, name = _MEANT.sub("", fault.message), None
+    rule = "syntax" if fault.subcategory is None and _SYNTAX.match(message) else "compile"
+    if header := absent_header(f"fatal error: {message}"):
+        rule, message = "missing-module", f"the header {header} is not in the project, and not installed here"
+    elif fault.subcategory == "identity":
+        matches = ((rule, re.search(pattern, message)) for rule, pattern in _NAMING)
+        rule, name = next(((rule, found[1]) for rule, found in matches if found), (rule, None))
+    own = file == SOURCE
+    return Alarm(
+        rule=rule,
+        message=message if own else f"{message} (in {shown(file)}, line {place[0]})",
+        line=fault.line,
+        column=place[1] if own else None,
+        subcategory=fault.subcategory,
+        name=name,
+        candidates=tuple(_MEANT.findall(fault.message)),
+    )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+def _declared_with(name: str, text: str) -> list[str]:
+    """The variables or function that a line seems to declare with a type of this name."""
+    found = re.search(
+        rf"\b{re.escape(name)}(?:::\w+)*(?:\s*<(?!<)[^;=]*>|[\s>]|[*&])[\s>*&]*(\w+)([^;]*)", text
+    )
+    return [found[1], *re.findall(r",[\s*&]*(\w+)", re.sub(r"\([^()]*\)", "", found[2]))] if found else []
