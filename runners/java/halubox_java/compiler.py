@@ -39,18 +39,21 @@ class Compiler:
         self._archives: str | None = None
         self._refusals: list[str] = []
 
-    async def build(self, program: Program, tools: Tools) -> Build:
+    async def ask(self, message: bytes, tools: Tools) -> tuple[dict[str, str], dict[str, bytes]]:
         if self._archives is None:
             self._archives = tools.find_asset("archives")
         if self._archives is None and tools.demand("archives") + tools.backlog >= _JOBS_FOR_ARCHIVES:
             await self.warm(tools)
         shims = await self._shims(tools)
         server = self._server or await self._prepare(shims, tools)
+        return read_reply(await tools.ask(server, message))
+
+    async def build(self, program: Program, tools: Tools) -> Build:
         unit = join(program)
         source_lines = 0 if program.test_code is None else program.source_lines
-        facts, classes = read_reply(await tools.ask(server, request(unit.text, source_lines)))
+        facts, classes = await self.ask(request(unit.text, source_lines), tools)
         if program.call is not None and "reports" in facts:
-            self._caller = self._caller or _read_classes(shims, _CALLER)
+            self._caller = self._caller or _read_classes(await self._shims(tools), _CALLER)
             names = "\n".join(path.removesuffix(".class").replace("/", ".") for path in classes)
             files = classes | self._launcher | self._caller | {_CLASS_LIST: names.encode()}
             notes = {"call": program.call, "keys": "integer" if program.integer_keys else "string"}

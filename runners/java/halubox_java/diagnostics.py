@@ -48,11 +48,16 @@ def compile_fault(facts: dict[str, str], unit: Unit, program: Program) -> Fault:
         place = "source" if program.test_code is None else "test code"
         message = f"the {place} has no public static void main(String[])"
         return Fault("main.not.found", message, subcategory="identity", basis="compiler")
-    code = facts["code"].removeprefix("compiler.err.")
-    message = "; ".join(" ".join(line.split()) for line in facts["message"].splitlines()[:4])
+    code, message, label = describe(facts)
     line = unit.line(int(facts["position"]), int(facts["line"]))
-    label = _label(code, message, in_import=facts["in_import"] == "true")
     return Fault(code, message[:1000], line if line > 0 else None, label, "compiler")
+
+
+def describe(error: dict[str, str]) -> tuple[str, str, Subcategory | None]:
+    """An error's code, its message on one line, and its label."""
+    code = error["code"].removeprefix("compiler.err.")
+    message = "; ".join(" ".join(line.split()) for line in error["message"].splitlines()[:4])
+    return code, message, _label(code, message, in_import=error["in_import"] == "true")
 
 
 def _label(code: str, message: str, in_import: bool) -> Subcategory | None:

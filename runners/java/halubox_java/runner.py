@@ -5,7 +5,19 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from halubox.errors import SandboxError
-from halubox.runner import Attempt, Build, Command, Fault, Limits, Program, Runner, Toolchain, Tools
+from halubox.runner import (
+    Alarm,
+    Attempt,
+    Build,
+    Command,
+    Fault,
+    Limits,
+    Program,
+    Runner,
+    Source,
+    Toolchain,
+    Tools,
+)
 
 if TYPE_CHECKING:
     from halubox_java.compiler import Compiler
@@ -67,6 +79,11 @@ public class Main {
         from halubox_java.exceptions import explain
 
         return explain(attempt)
+
+    async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
+        from halubox_java.static import check
+
+        return await check(source, tools, self._compiler)
 
     async def warm(self, tools: Tools) -> None:
         await self._compiler.warm(tools)

@@ -5,6 +5,13 @@ def request(text: str, source_lines: int) -> bytes:
     return source_lines.to_bytes(4) + text.encode(errors="replace")
 
 
+def analysis_request(name: str, text: str, others: dict[str, bytes]) -> bytes:
+    """`others` are the sources of further classes, by their full names."""
+    fields = [name.encode(errors="replace"), text.encode(errors="replace")]
+    fields += [field for other, content in others.items() for field in (other.encode(), content)]
+    return (-1).to_bytes(4, signed=True) + b"".join(len(field).to_bytes(4) + field for field in fields)
+
+
 def read_reply(reply: bytes) -> tuple[dict[str, str], dict[str, bytes]]:
     """The facts by name, and the class files by path."""
     fields = []

@@ -23,7 +23,8 @@ import javax.tools.ToolProvider;
  * The resident compiler. Arguments: the libraries' class path, then javac's options.
  *
  * <p>A request is the number of the solution's last line (0 without test code) in four bytes, then
- * the text. Jobs share only the file manager, which sees the JDK and the libraries but never a job.
+ * the text; or -1, then the {@link Sources} of a static check.
+ * Jobs share only the file manager, which sees the JDK and the libraries but never a job.
  */
 public final class CompileServer {
     private CompileServer() {}
@@ -45,8 +46,12 @@ public final class CompileServer {
                 return;
             }
             int sourceLines = in.readInt();
-            String text = new String(in.readNBytes(length - Integer.BYTES), StandardCharsets.UTF_8);
-            byte[] reply = new Compilation(text, sourceLines).run(compiler, files, options).toBytes();
+            byte[] body = in.readNBytes(length - Integer.BYTES);
+            Reply answer = sourceLines < 0
+                    ? new Analysis(new Sources(files, body)).run(compiler, options)
+                    : new Compilation(new String(body, StandardCharsets.UTF_8), sourceLines)
+                            .run(compiler, files, options);
+            byte[] reply = answer.toBytes();
             out.writeInt(reply.length);
             out.write(reply);
             out.flush();
