@@ -4,7 +4,20 @@ import os
 from collections.abc import Sequence
 
 from halubox.errors import SandboxError
-from halubox.runner import JOB, Attempt, Build, Command, Fault, Limits, Program, Runner, Toolchain, Tools
+from halubox.runner import (
+    JOB,
+    Alarm,
+    Attempt,
+    Build,
+    Command,
+    Fault,
+    Limits,
+    Program,
+    Runner,
+    Source,
+    Toolchain,
+    Tools,
+)
 
 _SHIMS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "lib")
 _SCRIPT = "main.pl"
@@ -16,7 +29,7 @@ _WARM_ENVIRONMENT = {**_ENVIRONMENT, "LD_BIND_NOW": "1"}
 class PerlRunner(Runner):
     name = "perl"
     aliases = ("pl", "perl5")
-    extensions = (".pl", ".perl")
+    extensions = (".pl", ".perl", ".pm")
     default_executable = "perl"
     install_hint = "install it with `apt-get install perl`"
     self_test = 'my ($x, $y) = split " ", <STDIN>;\nprint $x + $y, "\\n";\n'
@@ -64,6 +77,13 @@ class PerlRunner(Runner):
         from halubox_perl._faults import explain
 
         return explain(attempt)
+
+    async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
+        from halubox_perl._static import check
+
+        if not self._trusted:
+            await self._check_toolchain(tools)
+        return await check(source, tools, Command(self._perl("Check", ""), _ENVIRONMENT))
 
     def _perl(self, shim: str, options: str) -> tuple[str, ...]:
         module = f"-MHalubox::{shim}={options}" if options else f"-MHalubox::{shim}"

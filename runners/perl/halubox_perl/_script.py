@@ -76,6 +76,13 @@ def names_another_interpreter(source: str) -> bool:
     return source.startswith("#!") and "perl" not in source.partition("\n")[0]
 
 
+def for_checking(source: str) -> str:
+    """With true line numbers, and no #! line that would start another program or demand taint mode."""
+    if names_another_interpreter(source) or re.match(r"#!.*perl.* -\w*[Tt]", source):
+        source = "# " + source[2:]
+    return _LINE_DIRECTIVE.sub("##", source)
+
+
 def preloads(script: str) -> tuple[str, ...]:
     """Modules that the script loads before anything that could tell if they had been there already."""
     loaded: set[str] = set()
