@@ -28,6 +28,7 @@ FOUND = [
     ("const { readFileSyncc } = require('fs');", MEMBER, "readFileSync"),
     ("import path from 'path';\npath.joinn('a');", MEMBER, "join"),
     ("const _ = require('lodash');\n_.chunks([]);", MEMBER, "chunk"),
+    ("Array.prototype.sum.call([]);", MEMBER, None),
     ("'a'.reverse();", MEMBER, None),
     ("const seen = new Set();\nseen.remove(1);", MEMBER, None),
     ("let a = [];\na[0] = 1;\na.include(1);", MEMBER, "includes"),
@@ -49,6 +50,7 @@ SOUND = [
     "#!/usr/bin/env node\nmodule.exports = __dirname; return;",
     "import fs, * as all from 'fs'; import { join as j } from 'path'; export { j as k };\n"
     "await fs.promises.readFile(import.meta.url); all.default.readSync;",
+    "async function f(a) { return await(a ? f : f)(); }",
     "with (Math) { floor(PI); }",
     "let x = " + "+".join(["1"] * 2000),
 ]

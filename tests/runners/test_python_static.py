@@ -42,6 +42,7 @@ SOUND = [
     "import xml, os.path, sys\nxml.dom.minidom.parse\nsys.stdout.getvalue()\nsys.ps1",
     "for i in range(3):\n    if i:\n        print(last)\n    last = i",
     "globals()['made'] = 1\nprint(made)",
+    "import curses\ncurses.initscr().addch(curses.ACS_HLINE)",
     "x = []\nx = 'a'\nx.upper()",
     "import random, subprocess\nassert random.random()\ntoken = '('\nsubprocess.run(['ls'])",
     "x = " + "+".join(["1"] * 500),

@@ -37,7 +37,9 @@ def key_of(entry: Item) -> str | None:
     if entry.type == "object_assignment_pattern":
         entry = entry.get("left") or entry
     key = entry if entry.type.startswith("shorthand") else entry.get("key") or entry.get("name")
-    return key and (key.text if "property_identifier" in key.type else key.constant)
+    if key is None:
+        return None
+    return key.text if "property_identifier" in key.type else key.constant
 
 
 class Meanings:
@@ -54,7 +56,7 @@ class Meanings:
             if self.scopes.is_global(item):
                 return Meaning("global", "", (item.text,))
             place = self.scopes.only_binding(item)
-            return place and self.bound_to(place, depth + 1)
+            return self.bound_to(place, depth + 1) if place else None
         if item.type == "await_expression":
             loaded = self.load(item.children[0])
             return loaded if loaded and loaded.how == "import" else None

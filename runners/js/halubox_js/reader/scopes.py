@@ -102,6 +102,8 @@ class Scopes:
         text, scope = name.text, self.scope[name]
         if self.owner(name) or scope.dynamic or text in self.implicit:
             return False
+        if text in ("await", "yield"):  # the grammar takes these for names before a bracket
+            return False
         if text == "arguments" and any(each.item.type in FUNCTIONS for each in scope.chain()):
             return False
         return self.is_module or text not in _COMMONJS

@@ -1,9 +1,12 @@
 // Whether a path of members exists, for the static layer.
 'use strict';
 
+const vm = require('vm');
+
 // What these hold depends on how Node was started, or is for programs to set.
 const CHANGEABLE = [process, Error, Symbol, globalThis];
-const SOMETIMES = ['send', 'disconnect'];
+// Real, but only in a forked process or under a flag.
+const SOMETIMES = /^(send|disconnect|permission|SourceTextModule|SyntheticModule)$/;
 
 function namesOf(holder) {
   const names = [];
@@ -21,8 +24,8 @@ module.exports = function follow(root, path, { depth, firmDepth }) {
     const ofPrototype = path[step - 1] === 'prototype';
     if (Object(holder) !== holder || (step >= depth && !ofPrototype)) break;
     if (!(name in holder)) {
-      if (holder === process && SOMETIMES.includes(name)) break;
-      const firm = step < firmDepth && !CHANGEABLE.includes(holder);
+      if ((holder === process || holder === vm) && SOMETIMES.test(name)) break;
+      const firm = step - Number(ofPrototype) < firmDepth && !CHANGEABLE.includes(holder);
       return { absent: step, names: namesOf(holder), firm };
     }
     if (holder === process || step === path.length - 1) break;

@@ -13,6 +13,7 @@ from .scopes import COMPREHENSIONS, Meaning, Scopes, last_name, module_of
 
 MOST_UNDEFINED = 200
 _LOOPS = (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS)
+_FROM_IPYTHON = ("get_ipython", "__IPYTHON__")
 _MAKES_GLOBALS = ("global_enum", "_convert_")
 _MODULE_NAMES = ["__name__", "__doc__", "__file__", "__path__", "__package__", "__spec__", "__dict__"]
 _SEARCH = re.compile(r"sys\.(path|meta_path|path_hooks)\.(insert|append|extend)|site\.addsitedir")
@@ -95,7 +96,7 @@ class _Reading:
     def offered(self) -> list[str] | None:
         """The module's names, or None if only running it would tell."""
         names = self._scopes.top.bindings
-        if self._makes_globals or "*" in names or "__getattr__" in names or "__path__" in names:
+        if self._makes_globals or self._extends_search or names.keys() & {"*", "__getattr__", "__path__"}:
             return None
         return [*names, *_MODULE_NAMES]
 
@@ -164,7 +165,7 @@ class _Reading:
             return []
         scope = self._scopes.scope[node]
         owner = self._scopes.owner(scope, node.id)
-        if owner is None and hasattr(builtins, node.id):
+        if owner is None and (hasattr(builtins, node.id) or node.id in _FROM_IPYTHON):
             return []
         if owner is self._scopes.top and scope is not owner and not isinstance(scope.node, ast.ClassDef):
             return []  # deleted at the module's end, perhaps after the last call
