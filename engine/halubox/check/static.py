@@ -43,13 +43,13 @@ def findings_of(path: str, text: str, alarms: Iterable[Alarm]) -> list[Finding]:
     return [_finding(path, alarm, bool(degenerate)) for alarm in ordered]
 
 
-def _of_solution(alarms: Sequence[Alarm], program: Program) -> list[Alarm]:
-    """What the test code lacks is for the tests to find. But an open brace shows only at the very end."""
-    return [
-        structs.replace(alarm, line=None, column=None) if program.in_test(alarm.line) else alarm
-        for alarm in alarms
-        if alarm.rule == "syntax" or not program.in_test(alarm.line)
-    ]
+def _of_solution(alone: Inspection, joined: Inspection, program: Program) -> Sequence[Alarm] | None:
+    """What the test code lacks is for the tests to find. If joining mends no syntax, it tells nothing."""
+    if joined.alarms is None:
+        return None
+    if any(alarm.rule == "syntax" for alarm in joined.alarms):
+        return alone.alarms
+    return [alarm for alarm in joined.alarms if not program.in_test(alarm.line)]
 
 
 async def inspect(engine: Engine, job: Job, source: Source | None = None) -> Inspection:
@@ -63,7 +63,7 @@ async def inspect(engine: Engine, job: Job, source: Source | None = None) -> Ins
     program = Program(source.text, test_code)
     joined = await engine.inspect(job.language, structs.replace(source, text=program.text))
     return Inspection(
-        joined.alarms and _of_solution(joined.alarms, program),
+        _of_solution(alone, joined, program),
         joined.fault,
         alone.cpu_time + joined.cpu_time,
         alone.wall_time + joined.wall_time,
