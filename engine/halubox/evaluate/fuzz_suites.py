@@ -100,5 +100,5 @@ def _decode(line: bytes) -> TaskSuite | None:
     try:
         data: Any = values.loads(line)  # msgspec refuses long integers and NaN
         return msgspec.convert(data, TaskSuite)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, msgspec.DecodeError):
         return None

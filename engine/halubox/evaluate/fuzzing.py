@@ -1,6 +1,6 @@
 """FuzzEval: every sample again, on tests generated from its task's reference."""
 
-import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def _carried(sample: Sample, row: FuzzRow) -> FuzzRow:
     score = sample.row.get("score")
     if sample.part is not None:
         score = score[sample.part] if isinstance(score, list) and sample.part < len(score) else None
-    if isinstance(score, int | float) and not isinstance(score, bool) and math.isfinite(score):
+    if isinstance(score, int | float) and not isinstance(score, bool) and abs(score) <= sys.float_info.max:
         row.score = float(score)
     return row
 

@@ -5,17 +5,17 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from halubox import bounds
+from halubox import bounds, values
 from halubox.cases import Job, Test
 from halubox.errors import InputError
 from halubox.fuzz.generator import Generator
 from halubox.fuzz.harness import Harness, Seeds, spaces_of
-from halubox.fuzz.oracle import Dropped, Oracle
+from halubox.fuzz.oracle import UNSTEADY, Dropped, Oracle
 from halubox.fuzz.seeds import MOST_SEEDS, portable_seeds
 from halubox.fuzz.shrink import Failing, shrink
 from halubox.fuzz.space import Space
-from halubox.fuzz.suite import Suite, draw_suite, drawing_from, infer_space
-from halubox.fuzz.trials import LIMIT_VERDICTS, PATIENCE, run_one
+from halubox.fuzz.suite import PROBES, Suite, draw_suite, drawing_from, infer_space
+from halubox.fuzz.trials import LIMIT_VERDICTS, PATIENCE, reason, run_one
 from halubox.results import Error, Hallucination, TestResult
 from halubox.sandbox import Sandbox
 from halubox.taxonomy import Verdict
@@ -106,24 +106,45 @@ class _Run:
             translated=campaign.reference.language != program.language,
         )
         given = [test for test in program.tests if test.code is None and test.call == self.harness.call]
-        if failure := self.oracle.first_failure(given[:MOST_SEEDS]):
+        self.given = given[:MOST_SEEDS]
+        if failure := self.oracle.first_failure(self.given):
             self.warnings.append(f"The reference fails a seed test ({failure}); it may be the wrong one.")
         if generator:
+            self.oracle.learn_spelling(program, lambda: generator.draw(PROBES))
             self.suite, self.how = draw_suite(self.oracle, generator.draw, campaign.count), "the generator"
             if not generator.is_seeded:
                 self.warnings.append("The generator gives other inputs for the same seed, so runs differ.")
         elif seeds:
             self.space = infer_space(self.oracle, seeds, campaign.reference.source, seed, wide=campaign.wide)
+            probes = drawing_from(self.space, f"spelling {seed}")
+            self.oracle.learn_spelling(program, lambda: probes(PROBES))
             self.suite = draw_suite(self.oracle, drawing_from(self.space, seed), campaign.count)
             self.how = f"inferred from {len(seeds.inputs)} seed(s): {self.space.describe()}"
 
+    def _is_fair(self, results: list[TestResult]) -> bool:
+        suspects = [failing.test for failing in self.failures(results)]
+        return results[0].verdict == "compile_error" or self.oracle.is_steady(suspects)
+
     def results(self) -> list[TestResult]:
         results = run_one(self.box, self.campaign.program, self.suite.tests)
-        suspects = [failing.test for failing in self.failures(results)]
-        if results[0].verdict != "compile_error" and not self.oracle.is_steady(suspects):
+        if not self._is_fair(results):
             self.suite.keep_steady(self.oracle)
             results = run_one(self.box, self.campaign.program, self.suite.tests)
+            if not self._is_fair(results):
+                raise InputError(UNSTEADY)
         return results
+
+    def doubts(self) -> Iterator[str]:
+        """About a program that passed every generated test."""
+        program, tests = self.campaign.program, self.suite.tests
+        results = run_one(self.box, program, self.given, patience=1)
+        if failed := next((result for result in results if result.verdict != "passed"), None):
+            yield f"The program fails a seed test ({reason(failed)}), though no generated one."
+        answers = {values.dumps(test.returns) if test.call else (test.output or "").strip() for test in tests}
+        if not program.checker and answers == {""}:
+            yield "The reference prints nothing, so nothing was compared. To test a function, give --call."
+        elif not program.checker and len(answers) == 1 and len(tests) >= PROBES:
+            yield "The reference gives every input the same answer, so passing shows little."
 
     def failures(self, results: list[TestResult]) -> list[Failing]:
         each = map(Failing, self.suite.inputs, self.suite.tests, results)
@@ -181,5 +202,7 @@ def fuzz(box: Sandbox, campaign: Campaign) -> tuple[Findings, Suite]:
     )
     if failures := run.failures(results):
         run.explain(failures, findings)
+    else:
+        findings.warnings += run.doubts()
     findings.warnings += _caveats(findings, campaign.count)
     return findings, run.suite

@@ -1,6 +1,6 @@
 """The reference and the validator: which inputs are fair, and what their answers are."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct, structs
@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from halubox import values
 from halubox.cases import Job, Test
 from halubox.errors import InputError
+from halubox.fuzz.answers import DOUBLE_BITS, INT_BITS, LONG_BITS, Decimals, Usual, scalars
 from halubox.fuzz.harness import Harness, Input, answered
 from halubox.fuzz.trials import LIMIT_VERDICTS, Judge, reason, run_one
 from halubox.registry import runner_classes
@@ -15,7 +16,11 @@ from halubox.results import TestResult
 
 KATTIS_ACCEPTS = 42
 LEAST_SECONDS, SEED_TIME_FACTOR = 0.25, 20
-LEAST_RERUNS, RERUNS_ONCE_UNSTABLE = 8, 16
+LEAST_RERUNS, RERUNS_ONCE_UNSTABLE = 8, 128
+QUIET_ROUNDS, MOST_ROUNDS = 12, 64
+UNSTEADY = "the reference's answers change from run to run, so it can judge nothing"
+_EXACT_INTEGERS = ("tokens", "apps")
+"""The rules whose tolerance depends on how the expected number is spelt."""
 
 
 class Dropped(Struct):
@@ -25,12 +30,6 @@ class Dropped(Struct):
     reference: int = 0
     unstable: int = 0
     """The reference did not give the same answer again."""
-
-
-def _fits_32_bits(value: object) -> bool:
-    if isinstance(value, list | dict):
-        return all(map(_fits_32_bits, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, int) or -(2**31) <= value < 2**31
 
 
 class Oracle:
@@ -51,10 +50,17 @@ class Oracle:
         """
         self._judge, self._harness, self._validator = judge, harness, validator
         self._reference, self._reference_call = harness.adapted(reference), reference_call
-        self._examples = examples if runner_classes()[reference.language].untyped_scalars else ()
+        self._untyped = runner_classes()[reference.language].untyped_scalars
+        self._examples = examples if self._untyped else ()
+        self._spells = (
+            not harness.call and not reference.checker and reference.compare.rule in _EXACT_INTEGERS
+        )
+        self._outputs = [test.output for test in reference.tests if test.output and self._spells]
+        self._decimals = Decimals(self._outputs)
         # A program as slow as the reference must not fail by chance.
         self._seconds = reference.limits.time / 2
-        self._translated, self._needs_value, self._needs_32_bits = translated, False, False
+        self._translated, self._least_reruns = translated, LEAST_RERUNS
+        self._usual: Usual | None = None
         self.last_failure = ""
         self.stalls = 0
         """How often the reference has run into a limit."""
@@ -73,21 +79,39 @@ class Oracle:
         results = self._run(self._reference, [self._own(test) if test.call else test for test in tests])
         return next((reason(result) for result in results if result.verdict != "passed"), None)
 
-    def learn_from(self, seeds: Sequence[Input]) -> list[Any]:
+    def learn_from(self, seeds: Sequence[Input], *, wide: bool = False) -> list[Any]:
         """An inferred input is unfair if its time or its answer is unlike any seed's. Gives those answers."""
         asked = [self._own(self._harness.test(given)) for given in seeds]
         results = self._run(structs.replace(self._reference, checker=None), asked)
         slowest = max(result.cpu_time for result in results)
         self._seconds = min(self._seconds, max(LEAST_SECONDS, SEED_TIME_FACTOR * slowest))
-        tests = filter(None, map(answered, asked, results))
-        answers = [test.returns for test in tests if test.call]
-        # A reference that falls off its end has met an input that its problem rules out.
-        self._needs_value = bool(answers) and None not in answers
-        self._needs_32_bits = self._translated and bool(answers) and _fits_32_bits(answers)
-        return answers
+        if tests := list(filter(None, map(answered, asked, results))):
+            # A signature fixes a call's width. On stdin, overflowing 32 bits is a bug worth finding.
+            widths = [INT_BITS] * bool(self._harness.call) + [DOUBLE_BITS] * (not wide) + [LONG_BITS]
+            self._usual = Usual(tests, widths if self._translated else ())
+        return [test.returns for test in tests if test.call]
 
-    def _is_unlike_seeds(self, answer: object) -> bool:
-        return (self._needs_value and answer is None) or (self._needs_32_bits and not _fits_32_bits(answer))
+    def learn_spelling(self, program: Job, draw: Callable[[], Sequence[Input]]) -> None:
+        """Where no seed shows how an answer is written, from inputs that make no tests."""
+        if not self._translated:
+            return
+        if self._spells and not self._outputs:
+            self._decimals = Decimals([test.output or "" for _, test in self.tests_for(draw(), Dropped())])
+        elif self._harness.call and self._untyped and not any(True for _ in scalars(list(self._examples))):
+            # The reference cannot say whether 1 is a number, a string or true, so the program may.
+            asked = [self._harness.test(given) for given in draw()]
+            results = run_one(self._judge, structs.replace(program, checker=None), asked, patience=2)
+            self._examples = [test.returns for test in map(answered, asked, results) if test]
+
+    def _objection(self, test: Test) -> str | None:
+        if "\ufffd" in (test.output or ""):
+            return "output that is not UTF-8"
+        return "an answer unlike the seeds'" if self._usual and not self._usual.admits(test) else None
+
+    def _spelt(self, test: Test) -> Test:
+        if test.call:
+            return structs.replace(test, returns=values.typed_like(self._examples, test.returns))
+        return structs.replace(test, output=self._decimals.spelt(test.output or ""))
 
     def _valid(self, inputs: Sequence[Input]) -> list[bool]:
         if self._validator is None:
@@ -110,13 +134,13 @@ class Oracle:
         found = []
         for given, asked, ran in zip(valid, tests, results, strict=True):
             test = answered(asked, ran)
-            if test and not self._is_unlike_seeds(test.returns):
-                typed = values.typed_like(self._examples, test.returns) if test.call else test.returns
-                found.append((given, structs.replace(test, returns=typed)))
+            objection = self._objection(test) if test else reason(ran)
+            if test and not objection:
+                found.append((given, self._spelt(test)))
             else:
                 dropped.reference += 1
                 self.stalls += ran.verdict in LIMIT_VERDICTS
-                self.last_failure = "an answer unlike the seeds'" if test else reason(ran)
+                self.last_failure = objection or ""
         return found
 
     def _repeats(self, tests: Sequence[Test]) -> list[bool]:
@@ -125,12 +149,16 @@ class Oracle:
 
     def is_steady(self, tests: Sequence[Test]) -> bool:
         """Whether the reference passes these tests of its own making."""
-        return not tests or all(self._repeats([*tests] * -(-LEAST_RERUNS // len(tests))))
+        return not tests or all(self._repeats([*tests] * -(-self._least_reruns // len(tests))))
 
     def steady_indices(self, tests: Sequence[Test]) -> list[int]:
         """For a reference that is known to waver. It looks at no program, so the tests stay a fair draw."""
-        kept = list(range(len(tests)))
-        for _ in range(RERUNS_ONCE_UNSTABLE):
+        self._least_reruns = RERUNS_ONCE_UNSTABLE
+        kept, quiet = list(range(len(tests))), 0
+        for _ in range(MOST_ROUNDS):
             passes = self._repeats([tests[index] for index in kept])
             kept = [index for index, passed in zip(kept, passes, strict=True) if passed]
+            quiet = quiet + 1 if all(passes) else 0
+            if quiet == QUIET_ROUNDS:
+                break
         return kept

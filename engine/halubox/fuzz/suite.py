@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from halubox.cases import Test
 from halubox.errors import InputError
 from halubox.fuzz.harness import Input, Seeds, spaces_of
-from halubox.fuzz.oracle import Dropped, Oracle
+from halubox.fuzz.oracle import UNSTEADY, Dropped, Oracle
 from halubox.fuzz.space import Space
 
 SEEDS_RUN, PROBES, BATCH = 24, 12, 32
@@ -23,19 +23,18 @@ class Suite(Struct):
     tests: list[Test]
     dropped: Dropped
 
-    def keep_steady(self, oracle: Oracle) -> list[int]:
-        """Drops the tests whose answer the reference does not repeat. Gives the others' old places."""
+    def keep_steady(self, oracle: Oracle) -> None:
+        """Drops the tests whose answer the reference does not repeat."""
         kept = oracle.steady_indices(self.tests)
         self.dropped.unstable += len(self.tests) - len(kept)
         self.inputs, self.tests = [self.inputs[i] for i in kept], [self.tests[i] for i in kept]
         if not kept:
-            raise InputError("the reference's answers change from run to run, so it can judge nothing")
-        return kept
+            raise InputError(UNSTEADY)
 
 
 def infer_space(oracle: Oracle, seeds: Seeds, reference: str, seed: str, *, wide: bool = False) -> Space[Any]:
     """The first reading of the seeds that the reference mostly accepts, or else the best."""
-    answers = oracle.learn_from(seeds.inputs[:SEEDS_RUN])
+    answers = oracle.learn_from(seeds.inputs[:SEEDS_RUN], wide=wide)
     spaces = spaces_of(structs.replace(seeds, answers=seeds.answers or answers), reference, wide=wide)
     if len(spaces) == 1:
         return spaces[0]

@@ -84,7 +84,7 @@ class Calibration(Settings, frozen=True, kw_only=True):
             loaded = msgspec.convert(document, cls)
             if loaded.feasible and (loaded.threshold is None or loaded.bound is None):
                 raise ValueError("it is feasible but lacks a threshold or a bound")
-        except (ValueError, RecursionError) as error:
+        except (ValueError, RecursionError, msgspec.DecodeError) as error:
             raise InputError(
                 f"{file_name(path)}: not a calibration that this version can read ({error});"
                 " make one with `sandbox calibrate ROWS --out FILE`"
