@@ -89,3 +89,10 @@ def test_an_empty_pass_comes_with_a_warning(box):
     assert found.passed == 8 and "fails a seed test" in found.warnings[0]
     found = findings(box, job("sub f { 0 }"), "sub f { 1 }", 2, generator=job(NUMBER))
     assert "prints nothing" in found.warnings[0]
+
+
+def test_a_strict_validator_does_not_cost_the_likeliest_layout(box):
+    source = "print <STDIN> + 0"
+    program = job(source, tests=[Test(input="3\n5 1 4\n", output="3")])
+    found = findings(box, program, source, 4, validator=job("exit(<STDIN> % 2 ? 0 : 1)"), seed=1)
+    assert found.inputs.endswith("n; n ints")

@@ -42,7 +42,8 @@ def infer_space(oracle: Oracle, seeds: Seeds, reference: str, seed: str, *, wide
     for space in spaces:
         chance, dropped = Random(f"probe {seed}"), Dropped()
         usable = len(oracle.tests_for([space.draw(chance) for _ in range(PROBES)], dropped))
-        if 3 * usable >= 2 * PROBES:
+        # What a validator lets through is fair, so a strict one is no reason to settle for a poorer reading.
+        if 3 * usable >= 2 * (PROBES - dropped.validator) and 6 * usable >= PROBES:
             return space
         accepted.append(usable)
     return spaces[accepted.index(max(accepted))]
