@@ -55,6 +55,8 @@ def scored_samples(out):
         hurried = (structs.replace(s, job=structs.replace(s.job, limits=limits)) for s in benchmark.samples())
         with Sandbox() as box:
             digests = [digest for block in blocks(hurried) for digest in observe(box, block)]
+        if faults := [digest for digest in digests if not isinstance(digest, str | None)]:
+            sys.exit(f"the sandbox failed on {len(faults)} samples, first with {faults[0].error}")
         saved.write_text(json.dumps(digests))
     problems = collections.defaultdict(list)
     for sample, digest in zip(samples, json.loads(saved.read_text()), strict=True):
