@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -8,6 +9,8 @@ import pytest
 import yaml
 
 from command_line import CHECKOUT, sandbox
+from halubox.check.findings import Trouble
+from halubox.check.targets import find_targets
 from halubox.registry import runner_classes
 
 HIDDEN = "import math\nn = int(input())\nprint(2 * n if n < 10**9 else math.cube_root(n))\n"
@@ -73,6 +76,30 @@ def test_a_comment_silences_one_finding(run, tmp_path):
     assert len(json.loads(run("quiet.py --json --no-ignore-comments").stdout)["findings"]) == 4
     done = run("quiet.py --ignore identity")
     assert done.returncode == 0 and "4 silenced" in done.stdout
+
+
+def test_no_comment_silences_a_syntax_error(run, tmp_path):
+    (tmp_path / "a.py").write_text("def f(:  # halubox: ignore\nnowhere()\n")
+    assert run("a.py").returncode == 1
+
+
+def test_what_a_folder_holds_is_never_passed_over_in_silence(tmp_path):
+    root = tmp_path / "project"
+    (root / ".git").mkdir(parents=True)
+    (root / "closed").mkdir(mode=0)
+    (root / "a.py").write_text("")
+    (root / "inside.py").symlink_to("a.py")
+    (tmp_path / "private.py").write_text("")
+    (root / "outside.py").symlink_to("../private.py")
+
+    def troubles(*paths, excluded=()):
+        targets = find_targets([str(path) for path in paths], excluded=excluded)
+        return {Path(target.path).name for target in targets if isinstance(target, Trouble)}
+
+    closed = set() if os.access(root / "closed", os.R_OK) else {"closed"}
+    assert troubles(root) == {"outside.py", *closed}
+    assert troubles(root, root / "outside.py", excluded=["closed"]) == set()
+    (root / "closed").chmod(0o700)
 
 
 def test_sarif_fits_its_schema(run, tmp_path):

@@ -15,6 +15,11 @@ def test_the_closest_name(name, meant):
     assert closest(name, ["toUpperCase", "toLowerCase", "n", "length", "floor", "y"]) == meant
 
 
+def test_an_abbreviation_is_close_and_a_few_shared_letters_are_not():
+    assert closest("square_root", ["sqrt", "sort"]) == "sqrt"
+    assert closest("helper", ["repr"]) is None
+
+
 def test_a_project_gives_nothing_from_outside_or_hidden(tmp_path):
     root = tmp_path / "project"
     root.mkdir()

@@ -1,7 +1,7 @@
 """The files to check, and those around them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -12,9 +12,9 @@ MOST_NAMES = 20_000
 _INSTALLED = {"node_modules", "__pycache__", "site-packages"}
 
 
-def walk(folder: str) -> Iterator[str]:
+def walk(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
     """In a fixed order, without hidden folders, installed packages and links to folders."""
-    for parent, folders, files in os.walk(folder):
+    for parent, folders, files in os.walk(folder, onerror=on_error):
         folders[:] = sorted(
             name
             for name in folders
@@ -42,6 +42,10 @@ class FolderProject:
 
     def name_of(self, path: str) -> str:
         return os.path.relpath(path, self.root)
+
+    def holds(self, path: str) -> bool:
+        """Also after following links."""
+        return Path(os.path.realpath(path)).is_relative_to(self._real_root)
 
     @cached_property
     def _names(self) -> list[str]:

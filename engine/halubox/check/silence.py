@@ -13,12 +13,16 @@ def names_of(finding: Finding) -> set[str | None]:
 
 
 def is_silenced(finding: Finding, lines: list[str]) -> bool:
-    """The comment ends the finding's line, or stands alone on the line above. A failed run cannot be."""
-    if finding.layer != "static" or not finding.line or finding.line > len(lines):
+    """The comment ends the finding's line, or stands alone on the line above.
+
+    A failed run cannot be silenced. Nor can a syntax error, which leaves the rest of the file unchecked.
+    """
+    line = finding.line or 0
+    if finding.layer != "static" or finding.rule == "syntax" or not 0 < line <= len(lines):
         return False
-    marks = [_MARK.search(lines[finding.line - 1])]
-    if finding.line > 1:
-        marks.append(_MARK.match(lines[finding.line - 2].strip()))
+    marks = [_MARK.search(lines[line - 1])]
+    if line > 1:
+        marks.append(_MARK.match(lines[line - 2].strip()))
     return any(
         mark[1] is None or not names_of(finding).isdisjoint(name.strip() for name in mark[1].split(","))
         for mark in marks

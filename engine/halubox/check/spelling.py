@@ -4,12 +4,21 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-LEAST_LIKENESS = 0.6
+LEAST_LIKENESS = 0.61
 _LONGEST = 80
 
 
 def _folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).lower()
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    """As `sqrt` does `squareroot`, and `inv` does `inverse`."""
+    if long.startswith(short):
+        return 2 * len(short) + 1 >= len(long)
+    letters = iter(long)
+    same_ends = short[:2] == long[:2] and short[-1] == long[-1]
+    return len(short) >= 4 and same_ends and all(letter in letters for letter in short)
 
 
 def _likeness(name: str, other: str) -> float:
@@ -20,7 +29,8 @@ def _likeness(name: str, other: str) -> float:
     if min(len(one), len(two)) < 3:  # any two short names are alike
         return 0.0
     matcher = SequenceMatcher(None, one, two, autojunk=False)
-    return matcher.ratio() if matcher.quick_ratio() >= LEAST_LIKENESS else 0.0
+    ratio = matcher.ratio() if matcher.quick_ratio() >= LEAST_LIKENESS else 0.0
+    return max(ratio, LEAST_LIKENESS) if _abbreviates(two, one) else ratio
 
 
 def closest(name: str, candidates: Iterable[str]) -> str | None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,13 +29,24 @@ def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
     return any(fnmatch(span, os.path.normpath(pattern)) for pattern in patterns for span in spans)
 
 
-def _files(argument: str, language: str | None) -> Iterator[tuple[str, str]]:
+def _files(
+    argument: str, language: str | None, project: FolderProject, passed_over: dict[str, str]
+) -> Iterator[tuple[str, str]]:
     """In a folder, `language` picks files. For a named file it overrides the extension."""
+
+    def note(error: OSError) -> None:
+        passed_over[os.path.normpath(error.filename)] = f"the folder cannot be read ({error.strerror})"
+
     if os.path.isdir(argument):
-        for path in walk(argument):
+        for path in map(os.path.normpath, walk(argument, note)):
             found = language_of(path)
-            if found and language in (None, found) and os.path.isfile(path):
-                yield os.path.normpath(path), found
+            if not found or language not in (None, found) or not os.path.isfile(path):
+                continue
+            # Whoever wrote the code may have made the link, and findings quote the source.
+            if project.holds(path) or Path(os.path.realpath(path)).is_relative_to(os.path.realpath(argument)):
+                yield path, found
+            else:
+                passed_over[path] = "it links to a file outside the project; name it, or --exclude it"
     elif not os.path.exists(argument):
         raise InputError(f"{file_name(argument)}: there is no such file or folder")
     elif found := language or language_of(argument):
@@ -53,16 +65,22 @@ def find_targets(
     """Raises InputError, before it gives anything, if a path is wrong or there is nothing to check."""
     found: dict[str, tuple[str, str, FolderProject]] = {}
     projects: dict[Path, FolderProject] = {}
+    passed_over: dict[str, str] = {}
     for argument in arguments:
         root = root_of(argument)
         project = projects.setdefault(root, FolderProject(root))
-        for path, spoken in _files(argument, language):
+        for path, spoken in _files(argument, language, project, passed_over):
             if not _is_excluded(os.path.relpath(path), excluded):
                 found.setdefault(os.path.abspath(path), (path, spoken, project))
-    if not found:
+    troubles = [
+        Trouble(path, f"{file_name(path)}: {reason}", "input")
+        for path, reason in passed_over.items()
+        if os.path.abspath(path) not in found and not _is_excluded(os.path.relpath(path), excluded)
+    ]
+    if not found and not troubles:
         places = ", ".join(map(file_name, arguments[:5]))
         raise InputError(f"nothing to check: no source file ({_extensions()}) is left in {places}")
-    return (_read(*entry) for entry in found.values())
+    return chain(troubles, (_read(*entry) for entry in found.values()))
 
 
 def _read(path: str, language: str, project: FolderProject) -> Target | Trouble:
