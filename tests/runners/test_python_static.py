@@ -24,6 +24,8 @@ FOUND = [
     ("import numpy as np\nnp.linalg.inverse", MEMBER, "inv"),
     ("from datetime import datetime as d\nd.from_timestamp(0)", MEMBER, "fromtimestamp"),
     ("import math\nm = math\ntry: print(m.factoral(3))\nexcept Exception: pass#", MEMBER, "factorial"),
+    ("import math, sys\nif sys.platform == 'win32':\n    sys.exit()\nmath.squareroot", MEMBER, "sqrt"),
+    ("import os\nif os.name == 'nt':\n    import msvcrt\nelse:\n    import termioz", MODULE, "termios"),
     ("'a'.starts_with('b')", MEMBER, "startswith"),
     ("def f():\n    items = []\n    items.apend(1)", MEMBER, "append"),
 ]
@@ -45,6 +47,7 @@ SOUND = [
     "import curses\ncurses.initscr().addch(curses.ACS_HLINE)",
     "x = []\nx = 'a'\nx.upper()",
     "import random, subprocess\nassert random.random()\ntoken = '('\nsubprocess.run(['ls'])",
+    "PASSWORD_PROMPT = 'Password: '\napi_key = 'YOUR_KEY'\nsort_key = 'column_12'",
     "x = " + "+".join(["1"] * 500),
 ]
 
@@ -76,9 +79,18 @@ def test_security_rules(box):
     text = (
         "import os, pickle\nname = input()\nos.system('ls ' + name)\npickle.loads(name)\neval(name)\n"
         "query = f'SELECT a FROM b WHERE c = {name}'\npassword = 'hunter2'\n"
+        "API_KEY = 'abcd1234efgh'\nSECRET_ACCESS_KEY = 'abcd1234efgh'\n"
     )
     found = static_findings(box, "python", text)
-    assert [each.rule for each in found] == ["S605", "S301", "S307", "S608", "S105"]
+    assert [each.rule for each in found] == [
+        "S605",
+        "S301",
+        "S307",
+        "S608",
+        "S105",
+        "hardcoded-secret",
+        "S105",
+    ]
     assert all(each.security and each.subcategory is None for each in found)
 
 

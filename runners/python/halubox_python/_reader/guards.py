@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ast
+import operator
+import os
 import re
 import sys
+from typing import Any
 
 from .scopes import FUNCTIONS, Scopes, last_name
 
@@ -24,6 +27,15 @@ _FLAG = re.compile(
     r"_*(PY[23]\d*|MYPY|PYPY|WIN|WINDOWS|MACOS|(HAS|HAVE)_\w+|\w+_AVAILABLE"
     r"|(?i:(is_?|on_|ms_?)(windows|win32|macos|mac|darwin|linux|posix|pypy|jython|py[23]\d*)))"
 )
+_HERE = {"sys.platform": sys.platform, "os.name": os.name, "sys.version_info": sys.version_info}
+_COMPARISONS: dict[type, Any] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 _LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
@@ -69,6 +81,16 @@ class Guards:
                 return True
         return False
 
+    def _holds_here(self, test: ast.expr) -> bool | None:
+        """For a plain test of the platform or version. The branch that runs here has no excuse."""
+        if not isinstance(test, ast.Compare) or len(test.ops) != 1:
+            return None
+        try:
+            fact, compare = _HERE[self._scopes.dotted(test.left)], _COMPARISONS[type(test.ops[0])]
+            return bool(compare(fact, ast.literal_eval(test.comparators[0])))
+        except (KeyError, TypeError, ValueError, RecursionError):
+            return None
+
     def _mark(self, nodes: object, kinds: int) -> None:
         for node in nodes if isinstance(nodes, list) else [nodes]:
             if isinstance(node, ast.AST):
@@ -76,9 +98,12 @@ class Guards:
 
     def _mark_children(self, node: ast.AST) -> None:
         if isinstance(node, (ast.If, ast.IfExp, ast.While)) and self._asks(node.test):
-            self._mark(node.body, ALL)
-            self._mark(node.orelse, ALL)
-            self._mark_rest_if_left(node)
+            holds = self._holds_here(node.test)
+            if holds is not True:
+                self._mark(node.body, ALL)
+            if holds is not False:
+                self._mark(node.orelse, ALL)
+                self._mark_rest_if_left(node)
         elif isinstance(node, ast.BoolOp):
             first = next((i for i, value in enumerate(node.values[:-1]) if self._asks(value)), None)
             self._mark([] if first is None else node.values[first + 1 :], ALL)

@@ -9,6 +9,7 @@ import sys
 from typing import Any
 
 from .guards import IMPORTS, MEMBERS, NAMES, Guards
+from .keys import keys_in
 from .scopes import COMPREHENSIONS, Meaning, Scopes, last_name, module_of
 
 MOST_UNDEFINED = 200
@@ -116,7 +117,9 @@ class _Reading:
             elif isinstance(node, ast.Name) and (node.lineno, node.id) in wanted:
                 excused = allowed[node] & NAMES or len(undefined) >= MOST_UNDEFINED
                 undefined += [] if excused else self._undefined(node)
-        return {"uses": uses, "undefined": undefined, "stars": stars, "extends_search": self._extends_search}
+        keys = [{"name": n, **self._place(v.lineno, v.col_offset)} for n, v in keys_in(self._scopes.nodes)]
+        found = {"uses": uses, "undefined": undefined, "stars": stars, "keys": keys}
+        return {**found, "extends_search": self._extends_search}
 
     def _place(self, line: int, offset: int) -> dict[str, int]:
         before = self._lines[line - 1][:offset]

@@ -40,11 +40,18 @@ class _Undefined(msgspec.Struct):
     column: int
 
 
+class _Key(msgspec.Struct):
+    name: str
+    line: int
+    column: int
+
+
 class _Needs(msgspec.Struct):
     syntax: _Syntax | None = None
     uses: list[_Use] = []
     undefined: list[_Undefined] = []
     stars: list[str] = []
+    keys: list[_Key] = []
     extends_search: bool = False
 
 
@@ -75,7 +82,8 @@ class Checker:
         stars = [answers[star, ("*",)] for star in needs.stars]
         starred = {name for star in stars for name in star.names}
         anything = any(star.unknown or star.absent is not None for star in stars)
-        alarms = linted.security
+        known = {(alarm.line, alarm.column) for alarm in linted.security}
+        alarms = linted.security + [_secret(key) for key in needs.keys if (key.line, key.column) not in known]
         for use in needs.uses:
             replaced = use.via and (anything or use.via in starred)
             if not replaced and (alarm := _absence(use, answers[use.module, use.path], needs)):
@@ -152,6 +160,11 @@ class Checker:
             return None
         reply = await self._read(tools, ask="names", text=data.decode("utf-8-sig", errors="replace"))
         return msgspec.json.decode(reply, type=list[str] | None)
+
+
+def _secret(key: _Key) -> Alarm:
+    message = f"'{key.name}' may be a secret in the source"
+    return Alarm(rule="hardcoded-secret", message=message, line=key.line, column=key.column, security=True)
 
 
 def _absence(use: _Use, answer: Answer, needs: _Needs) -> Alarm | None:

@@ -17,6 +17,9 @@ SECURITY_RULES = (
     *("S608", "S610", "S611"),  # SQL
     *SECRET_RULES,
 )
+_ABOUT_A_SECRET = re.compile(
+    r"_(prompt|label|field|file|path|dir|url|regex|re|pattern|message|msg|error|env|var|name|chars|header)$"
+)
 
 
 class _Place(msgspec.Struct):
@@ -69,6 +72,8 @@ def _is_noise(found: _Diagnostic, line: str) -> bool:
     name = found.message.rpartition(" ")[2].strip('"').lower()
     marked = line[found.location.column - 1 : found.end_location.column - 1]
     value = re.sub(r"""^[^"']*["']+|["']+$""", "", marked)
+    if _ABOUT_A_SECRET.search(name):
+        return True
     if re.search("passw|pwd|secret|passphrase", name):
         return len(value) < 4
     return len(value) < 8 or " " in value or not re.search(r"\d", value)
