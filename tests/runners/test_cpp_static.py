@@ -54,7 +54,9 @@ def test_it_goes_on_past_absent_headers(box):
 int make() {
     Tensor tensor; std::vector<int> sizes;
     sizes.append(1);
-    return fast::eye(3);
+    mat grid = eye(2); float3 *point; grid = grid * FAST_PI;
+    sizes[0] = countr + 1;
+    return fast::eye(3) + grid;
 }
 """
     findings = static_findings(box, "cpp", text)
@@ -62,6 +64,7 @@ int make() {
         (1, "external_source"),
         (2, "external_source"),
         (5, "identity"),
+        (7, "identity"),
     ]
     assert "not installed here" in findings[0].message
 

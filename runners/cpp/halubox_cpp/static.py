@@ -44,8 +44,26 @@ async def check(source: Source, tools: Tools, compiler: Compiler) -> list[Alarm]
         found += [alarm for alarm in alarms.read(messages, program) if alarm.rule == "missing-module"]
     if absent:
         later = alarms.read(await read(*past, stand_in=_STAND_IN), program, everything=True)
-        found += [alarm for alarm in later if alarm.security or _STANDARD_MEMBER.search(alarm.message)]
+        found += [
+            alarm
+            for alarm in later
+            if alarm.security or _STANDARD_MEMBER.search(alarm.message) or _is_variable(alarm, source.text)
+        ]
     return found
+
+
+def _is_variable(alarm: Alarm, text: str) -> bool:
+    """Headers bring types, functions and macros, but seldom a variable in lower case."""
+    name = alarm.name or ""
+    if alarm.rule != "undefined-name" or not alarm.column or not name.islower() or name.endswith("_t"):
+        return False
+    if re.search(r"\busing\s+namespace\s+(?!std\b)", text):
+        return False
+    line = "".join(text.split("\n")[(alarm.line or 0) - 1 : alarm.line or 0])
+    as_operand = rf"(?:\breturn|<<|>>|[-+*/%=\[])\s*{re.escape(name)}\s*(?:[-+/%;)\]]|<<|[*=] )"
+    as_target = rf"^\s*{re.escape(name)}\s*(?:[-+*/]?=|\+\+|--)"
+    declared_elsewhere = re.search(rf"[\w>*&](?<!\breturn)(?<!>>) +[*&]?{re.escape(name)}\s*[=;,({{\[]", text)
+    return bool(re.search(f"{as_operand}|{as_target}", line)) and not declared_elsewhere
 
 
 def _clashes(path: str, others: list[str]) -> bool:
