@@ -1,6 +1,6 @@
 """Fuzz HumanEvalPack's buggy solutions, given only seed tests that the bug passes.
 
-python bench/fuzz_bugs.py [LANGUAGE...] [--rows N...] [--count N] [--seed S]
+python bench/fuzz_bugs.py [LANGUAGE...] [--rows N...] [--count N] [--seed S] [--quick]
 """
 
 import argparse
@@ -38,11 +38,12 @@ def seed_tests(box, reference, name, python_row):
     ]
 
 
-def is_blamed(box, program, reference, seeds, options):
+def is_blamed(box, program, reference, seeds, options, count=None):
     """None if no test could be made."""
     program = structs.replace(program, tests=seeds)
     try:
-        campaign = Campaign(program=program, reference=reference, count=options.count, seed=options.seed)
+        count = count or options.count
+        campaign = Campaign(program=program, reference=reference, count=count, seed=options.seed)
         findings, _ = fuzz(box, campaign)
     except InputError as error:
         print(f"  {error}")
@@ -51,7 +52,7 @@ def is_blamed(box, program, reference, seeds, options):
 
 
 def measure(box, language, options):
-    missed = {"every passing seed": [], "the first passing seed alone": []}
+    missed = {"every passing seed": []} | ({} if options.quick else {"the first passing seed alone": []})
     seeded, seedless, references = [], [], {}
     for number, (row, python_row) in enumerate(zip(read_rows(language), read_rows("python"), strict=True)):
         if options.rows and number not in options.rows:
@@ -62,7 +63,7 @@ def measure(box, language, options):
             for solution in ("canonical_solution", "buggy_solution")
         )
         seeds = seed_tests(box, reference, row["entry_point"], python_row)
-        references[number] = is_blamed(box, reference, reference, seeds, options)
+        references[number] = is_blamed(box, reference, reference, seeds, options, options.quick and 20)
         results = results_of(box, buggy, seeds) if seeds else []
         passing = [test for test, result in zip(seeds, results, strict=True) if result.verdict == "passed"]
         if not passing:
@@ -70,8 +71,9 @@ def measure(box, language, options):
             continue
         seeded.append(number)
         found = is_blamed(box, buggy, reference, passing, options)
-        found_alone = is_blamed(box, buggy, reference, passing[:1], options) if passing[1:] else found
-        for rows, hit in zip(missed.values(), (found, found_alone), strict=True):
+        again = passing[1:] and not options.quick
+        found_alone = is_blamed(box, buggy, reference, passing[:1], options) if again else found
+        for rows, hit in zip(missed.values(), (found, found_alone), strict=False):
             if not hit:
                 rows.append(number)
     print(f"{language}: rows whose bug passes no seed: {seedless}")
@@ -89,6 +91,7 @@ def main():
     parser.add_argument("--rows", type=int, nargs="+", help="only these row numbers")
     parser.add_argument("--count", type=int, default=COUNT)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--quick", action="store_true", help="no lone seed; 20 inputs for a reference itself")
     options = parser.parse_args()
     with Sandbox() as box:
         met = [measure(box, language, options) for language in options.languages]
