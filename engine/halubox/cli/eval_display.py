@@ -36,7 +36,7 @@ def progress(count: Callable[[], int]) -> Iterator[Callable[[str, int, int], Non
 
         def show(stage: str, done: int, passed: int) -> None:
             if stage not in stages:
-                total = count() if stage == "samples" else None
+                total = None if stage == "references" else count()
                 stages[stage] = bar.add_task(stage, total=total, completed=done, passed=passed)
             bar.update(stages[stage], completed=done, passed=passed)
 

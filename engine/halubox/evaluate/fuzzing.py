@@ -22,6 +22,9 @@ from halubox.fuzz.seeds import benchmark_seeds
 from halubox.fuzz.trials import PATIENCE, Judge, our_failure
 from halubox.results import Error, TestResult
 
+BLOCK = 32
+"""Samples judged together. A run that is killed loses no more than these."""
+
 
 class FuzzPlan(Struct, frozen=True):
     count: int
@@ -135,7 +138,7 @@ class FuzzRun:
         tally = FuzzTally(read_results(self._out))
         with Journal(self._out / FUZZ, tally.add, FuzzRow) as journal:
             progress("fuzzing", tally.samples, tally.passed)
-            for block in blocks(self._new_samples(journal)):
+            for block in blocks(self._new_samples(journal), BLOCK):
                 for row in self._judge_block(block):
                     journal.append(row)
                 progress("fuzzing", tally.samples, tally.passed)

@@ -24,9 +24,9 @@ SHARED_INPUTS, PATIENCE, BLOCK = 10, 2, 256
 _DECIMAL = re.compile(r"-?\d+\.\d+(?:[eE][-+]?\d+)?")
 
 
-def blocks(items: Iterable[T]) -> Iterator[list[T]]:
+def blocks(items: Iterable[T], size: int = BLOCK) -> Iterator[list[T]]:
     stream = iter(items)
-    while block := list(islice(stream, BLOCK)):
+    while block := list(islice(stream, size)):
         yield block
 
 
