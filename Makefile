@@ -1,7 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-PYTEST = $(BIN)/python -m pytest -q -n 2
+PYTEST = $(BIN)/python -m pytest -q -n 3
+# Set-up leaves the largest libraries to be compiled as they are imported.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-as-user bench lint
 

@@ -50,9 +50,11 @@ fi
 # Under root, programs run as another user, who must be able to read the venv.
 umask 022
 [ -x "$venv/bin/pip" ] || "$python" -m venv "$venv"
-"$venv/bin/pip" install --quiet --editable "$requirement"
-# Where bytecode is not written on import, each cell and command would compile its modules anew.
+"$venv/bin/pip" install --quiet --no-compile --editable "$requirement"
+# A cell cannot write bytecode, so it would compile its modules at each start. The libraries left
+# out are large and little of them is used. Others ship files that are not meant to compile.
 "$venv/bin/python" -m compileall -q engine runners
+"$venv/bin/python" -m compileall -qq -j 0 -x '/(ray|scipy|pyarrow|playwright|mypyc?|setuptools|tests)/' "$venv/lib" || true
 
 # SARIF's schema, for one test, which skips without it.
 if [ "$purpose" = test ] && command -v npm >/dev/null && [ ! -e "$venv/sarif-schema.json" ]; then

@@ -66,9 +66,8 @@ def test_a_warm_run_equals_a_plain_one(box, tmp_path, source):
     stdin.write_text(INPUT)
     environment = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "PERL_HASH_SEED": "0"}
     with stdin.open() as handle:
-        plain = subprocess.run(
-            ["perl", script], stdin=handle, env=environment, capture_output=True, text=True
-        )
+        command = ["env", "--default-signal", "perl", script]  # nohup and `&` pass on ignored signals
+        plain = subprocess.run(command, stdin=handle, env=environment, capture_output=True, text=True)
     for test in box.run(source, language="perl", tests=[{"input": INPUT}] * 2).tests[:2]:
         assert without_folders(test.stdout) == without_folders(plain.stdout)
         assert without_folders(test.stderr) == without_folders(plain.stderr)
