@@ -146,3 +146,15 @@ def test_the_hooks_pass_on_just_the_files_that_can_be_checked():
     for hook in yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text()):
         matched = {e for e in {*extensions, ".pyc", ".json"} if re.search(hook["files"], f"a{e}")}
         assert matched == extensions
+
+
+def test_no_number_of_harmless_names_hides_a_fault(run, tmp_path):
+    (tmp_path / "starred.py").write_text("from math import *; first\n" + "sqrt(2)\n" * 300 + "last\n")
+    (tmp_path / "silenced.py").write_text("first\n" + "known  # halubox: ignore\n" * 300 + "last\n")
+    found = json.loads(run("starred.py silenced.py --json").stdout)["findings"]
+    assert [finding["line"] for finding in found] == [1, 302, 1, 302]
+
+
+def test_no_flag_passes_a_file_that_does_not_parse(run, tmp_path):
+    (tmp_path / "torn.py").write_text("print(nowhere")
+    assert run("torn.py --ignore syntax,logic_breakdown").returncode == 1

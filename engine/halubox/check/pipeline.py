@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from halubox.cases import Job
 from halubox.check.findings import CheckedFile, Finding, Layer, Report, Status, Trouble
-from halubox.check.silence import is_silenced, names_of
+from halubox.check.silence import is_silenced
 from halubox.check.static import MESSAGE_CHARS, findings_of, inspect
 from halubox.check.targets import Target
 from halubox.core.engine import Engine, Inspection
@@ -65,7 +65,7 @@ class _Pipeline:
         status: Status = "passed"
         lines = target.source.text.split("\n") if self.gate.comments else []
         for finding in findings_of(target.path, target.source.text, found.alarms):
-            if names_of(finding) & self.gate.ignored or is_silenced(finding, lines):
+            if is_silenced(finding, lines, self.gate.ignored):
                 self.report.silenced.append(finding)
             else:
                 self.report.findings.append(finding)

@@ -14,12 +14,14 @@ from halubox.runner import Alarm, Program, Source
 from halubox.taxonomy import CATEGORIES
 from halubox.trace.degeneracy import degeneration
 
-MOST_FINDINGS, MESSAGE_CHARS = 200, 1000
+MESSAGE_CHARS = 1000
+MOST_SUGGESTIONS = 200
+"""They are slow to find. Findings have no cap, or silenced ones could crowd out a real one."""
 
 
-def _finding(path: str, alarm: Alarm, degenerate: bool) -> Finding:
+def _finding(path: str, alarm: Alarm, degenerate: bool, suggest: bool) -> Finding:
     label = None if alarm.security else "logic_breakdown" if degenerate else alarm.subcategory
-    meant = closest(alarm.name, alarm.candidates) if alarm.name else None
+    meant = closest(alarm.name, alarm.candidates) if alarm.name and suggest else None
     message = alarm.message[:MESSAGE_CHARS]
     return Finding(
         path=path,
@@ -38,9 +40,9 @@ def _finding(path: str, alarm: Alarm, degenerate: bool) -> Finding:
 def findings_of(path: str, text: str, alarms: Iterable[Alarm]) -> list[Finding]:
     """Degenerate text outranks every other label where it does not parse, as it does in a run."""
     distinct = {(alarm.line or 0, alarm.column or 0, alarm.rule, alarm.message): alarm for alarm in alarms}
-    ordered = [distinct[key] for key in sorted(distinct)][:MOST_FINDINGS]
+    ordered = [distinct[key] for key in sorted(distinct)]
     degenerate = any(alarm.rule == "syntax" for alarm in ordered) and degeneration(text, parses=False)
-    return [_finding(path, alarm, bool(degenerate)) for alarm in ordered]
+    return [_finding(path, alarm, bool(degenerate), n < MOST_SUGGESTIONS) for n, alarm in enumerate(ordered)]
 
 
 def _of_solution(alone: Inspection, joined: Inspection, program: Program) -> Sequence[Alarm] | None:

@@ -12,7 +12,7 @@ from .guards import IMPORTS, MEMBERS, NAMES, Guards
 from .keys import keys_in
 from .scopes import COMPREHENSIONS, Meaning, Scopes, last_name, module_of
 
-MOST_UNDEFINED = 200
+MOST_WITH_CANDIDATES = 200
 _LOOPS = (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS)
 _FROM_IPYTHON = ("get_ipython", "__IPYTHON__")
 _MAKES_GLOBALS = ("global_enum", "_convert_")
@@ -115,8 +115,8 @@ class _Reading:
             elif isinstance(node, ast.Attribute) and not allowed[node] & MEMBERS:
                 uses += self._members(node)
             elif isinstance(node, ast.Name) and (node.lineno, node.id) in wanted:
-                excused = allowed[node] & NAMES or len(undefined) >= MOST_UNDEFINED
-                undefined += [] if excused else self._undefined(node)
+                bare: dict[str, Any] = {"candidates": []} if len(undefined) >= MOST_WITH_CANDIDATES else {}
+                undefined += [] if allowed[node] & NAMES else [use | bare for use in self._undefined(node)]
         keys = [{"name": n, **self._place(v.lineno, v.col_offset)} for n, v in keys_in(self._scopes.nodes)]
         found = {"uses": uses, "undefined": undefined, "stars": stars, "keys": keys}
         return {**found, "extends_search": self._extends_search}
