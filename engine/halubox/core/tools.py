@@ -151,7 +151,6 @@ class JobTools:
             wall=4 * limits.wall_seconds + 1,
             memory=4 * limits.memory + 256,
             processes=limits.processes + 4,
-            deny_syscalls=(),
         )
         batch = self._shop.cells.batch(
             command, roomy, [self.failed_input], job_files=build.files, tracing=tracing

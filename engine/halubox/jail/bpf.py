@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from halubox.errors import InputError, SandboxError
@@ -142,7 +142,7 @@ def check_names(names: Iterable[str], option: str) -> None:
 
 
 def compile_filter(
-    landlock_abi: int, counts_forks: bool, allowed: Iterable[str], denied: Iterable[str]
+    landlock_abi: int, counts_forks: bool, allowed: Collection[str], denied: Iterable[str]
 ) -> tuple[bytes, int, dict[str, int]]:
     """The BPF, the architecture and the calls' numbers. `landlock_abi` is 0 in the other modes."""
     rules = Rules()
@@ -156,6 +156,10 @@ def compile_filter(
         else:
             rules.add(lib.NOTIFY, name)
         rules.settled.add(name)
+    if "prctl" in allowed:  # the start mark must reach the supervisor all the same
+        rules.add(lib.NOTIFY, "prctl", lib.Arg(0, lib.EQ, START_MARK))
+        rules.add(lib.ALLOW, "prctl", rules.differs(0, START_MARK))
+        rules.settled.add("prctl")
     rules.add(lib.ALLOW, allowed)
     rules.settled.update(allowed)
     rules.add(lib.ALLOW, policy.ALLOWED)

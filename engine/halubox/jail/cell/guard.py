@@ -31,9 +31,13 @@ class Guard:
         self._processes = processes
         self._scratch = scratch
         self._landlocked = landlocked
-        # A job may deny calls that confining its program needs, so those pass until the mark.
-        self._confining = bool(launcher.policy["denied"])
-        self._awaits_exec = self._confining and not warm
+        self._denied = frozenset(launcher.policy["denied"])
+        # A job may deny calls that starting its program needs. Only those are ever excused, and
+        # only until the start mark; after it, the one execve that enters the program.
+        self._excused = self._denied
+        self._excused_after_mark = frozenset() if warm else self._denied & {"execve"}
+        self._awaits_mark = bool(self._denied)
+        self._tracer_may_hide = launcher.policy["tracing"]
         self._tasks_at_most = 1
         self.closed = False
         """Set once the program is being killed, so that it can fork no more."""
@@ -55,17 +59,19 @@ class Guard:
             return
         elif self.closed:
             question.finish(errno.EAGAIN)
-        elif name in self._launcher.policy["denied"] or not self._decide(name, question):
+        elif name in self._denied or not self._decide(name, question):
             self.violation = self.violation or name
 
     def _is_ours(self, name: str, question: Question) -> bool:
-        if self._confining and name == "prctl" and question.integer(0) == START_MARK:
-            self._confining = False
+        """Answers the calls that our own code makes, before any of the program's has run."""
+        if self._awaits_mark and name == "prctl" and question.integer(0) == START_MARK:
+            self._awaits_mark, self._excused = False, self._excused_after_mark
             question.finish(0)
-        elif question.thread == self._launcher.pid or self._confining:
+        elif question.thread == self._launcher.pid:
             question.allow()
-        elif self._awaits_exec:
-            self._awaits_exec = name != "execve"
+        elif name in self._excused:
+            if not self._awaits_mark:
+                self._excused = frozenset()
             question.allow()
         else:
             return False
@@ -85,9 +91,8 @@ class Guard:
             self.shared_mappings = sorted([*self.shared_mappings, question.arguments[1]], reverse=True)[:4096]
             question.allow()
         elif name == "prctl":  # PR_SET_DUMPABLE would hide it from the watch; only a tracer needs that
-            if self._launcher.policy["tracing"] and procfs.stat_fields(question.thread)[1:2] == [
-                b"%d" % self._launcher.pid
-            ]:
+            if self._tracer_may_hide:
+                self._tracer_may_hide = False  # it asks before it starts the program
                 question.allow()
             else:
                 question.finish(errno.EINVAL)
