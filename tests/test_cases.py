@@ -1,18 +1,26 @@
-"""The model-labelled cases in ../shared/cases."""
+"""The model-labelled cases in tests/cases."""
+
+import json
+from pathlib import Path
 
 import pytest
 
-from shared_data import shared_rows
+FILES = ["labels", "grader-bugs"]
+
+
+def case_rows(name):
+    return [json.loads(line) for line in (Path(__file__).parent / "cases" / f"{name}.jsonl").open()]
 
 
 @pytest.mark.parametrize("language", ["python", "cpp", "java", "js", "perl"])
-@pytest.mark.parametrize("name", ["labels", "grader-bugs"])
-def test_rows_get_their_verdict_and_label(box, name, language):
-    rows = [row for row in shared_rows(f"cases/{name}.jsonl") if row["job"]["language"] == language]
+def test_rows_get_their_verdict_and_label(box, language):
+    rows = [row for name in FILES for row in case_rows(name) if row["job"]["language"] == language]
     assert rows
     wrong = []
     for row, result in zip(rows, box.run_many(row["job"] for row in rows), strict=True):
         label = result.hallucination and result.hallucination.subcategory
-        if result.verdict not in row["verdicts"] or label != row.get("subcategory", label):
+        line = result.error and result.error.line
+        expected = row.get("subcategory", label), row.get("line", line)
+        if result.verdict not in row["verdicts"] or (label, line) != expected:
             wrong.append((result.id, result.verdict, label, result.error))
     assert not wrong

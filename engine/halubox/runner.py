@@ -13,7 +13,7 @@ import msgspec
 import pluggy
 from msgspec import Struct
 
-from halubox.errors import SandboxError
+from halubox.errors import InputError, SandboxError
 from halubox.limits import Limits
 from halubox.outcome import Outcome
 from halubox.taxonomy import Basis, Subcategory
@@ -26,11 +26,13 @@ __all__ = [
     "Build",
     "Command",
     "Fault",
+    "InputError",
     "Limits",
     "Outcome",
     "Program",
     "Project",
     "Runner",
+    "SandboxError",
     "Source",
     "Subcategory",
     "Toolchain",
@@ -262,7 +264,11 @@ class Runner(ABC):
         return ()
 
     async def build(self, program: Program, tools: Tools) -> Build:
-        """By default the text is saved as `main` with the first extension."""
+        """By default the text is saved as `main` with the first extension.
+
+        Raises InputError if the test code could check no program, as when it only defines its
+        checks. Decide that from the test code alone, or a program could have its test refused.
+        """
         return Build({f"main{self.extensions[0]}": program.text.encode()})
 
     @abstractmethod

@@ -13,7 +13,7 @@ from halubox.core.checking import Checking
 from halubox.core.grading import Grader, feed, program_for
 from halubox.core.scheduler import Scheduler
 from halubox.core.tools import JobTools, Workshop
-from halubox.errors import SandboxError
+from halubox.errors import InputError, SandboxError
 from halubox.outcome import Outcome
 from halubox.results import Compilation, Error, Result, TestResult, label
 from halubox.runner import Attempt, Build, Command, Program, Runner
@@ -56,6 +56,7 @@ class Trial:
         self._builds: dict[str | None, Build] = {}
         """By the function called. Code tests seldom share theirs, so those are not kept."""
         self._compilations: dict[int, Compilation] = {}
+        self._invalid_test: InputError | None = None
         self._first_failure: tuple[int, Attempt, tuple[bytes, bytes]] | None = None
 
     async def run(self) -> Result:
@@ -63,6 +64,8 @@ class Trial:
             await self._lane(lambda: None)
         else:
             await self._scheduler.run_lanes(self._lane)
+        if self._invalid_test:
+            raise self._invalid_test
         tests = [
             (index < self._end and self._results.get(index))
             or TestResult(name=self._name(index), verdict="skipped")
@@ -78,6 +81,8 @@ class Trial:
             indices = self._take_batch()
             try:
                 await self._run_batch(indices, add_lane)
+            except InputError as error:  # raised later, as a task group would wrap it
+                self._invalid_test, self._end = InputError(f"test {self._name(indices[0])}: {error}"), 0
             except Exception as error:  # a runner's bug too: none of it is the program's fault
                 index = next((index for index in indices if index not in self._results), indices[-1])
                 self._results[index] = TestResult(
