@@ -10,7 +10,7 @@ from halubox.jail import policy
 from halubox.jail.cell import metadata
 from halubox.jail.cell.confinement import START_MARK
 from halubox.jail.cell.guard import FORKS, NAMESPACE_FLAGS
-from halubox.jail.cell.kernel import PR_SET_DUMPABLE
+from halubox.jail.cell.kernel import PR_SET_DUMPABLE, memory_file
 from halubox.jail.cell.seccomp import HANDOVER
 
 AF_UNIX, AF_INET, AF_PACKET = 1, 2, 17
@@ -59,7 +59,7 @@ class Rules:
         return self.lib.Arg(index, self.lib.NE, value)
 
     def export(self) -> bytes:
-        with open(os.memfd_create("bpf"), "w+b") as file:
+        with open(memory_file("bpf"), "w+b") as file:
             self.filter.export_bpf(file)
             file.seek(0)
             return file.read()

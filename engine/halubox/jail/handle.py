@@ -93,11 +93,16 @@ class Cell:
         except TimeoutError:
             raise CellLost("a cell stopped answering") from None
         except (OSError, EOFError, msgspec.DecodeError):
-            last_words = os.pread(self._log, 2000, 0).decode(errors="replace").strip()
-            raise CellLost(f"a cell died: {' '.join(last_words.split()) or 'it was killed'}") from None
+            raise CellLost(f"a cell died: {self._last_words() or 'it was killed'}") from None
         if isinstance(reply, str):
             raise CellLost(reply)
         return reply
+
+    def _last_words(self) -> str:
+        try:
+            return " ".join(os.read(self._log, 2000).decode(errors="replace").split())
+        except BlockingIOError:
+            return ""
 
     async def _send(self, data: bytes) -> None:
         header = len(data).to_bytes(8)

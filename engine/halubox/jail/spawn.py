@@ -26,26 +26,20 @@ def python_command(module: str) -> list[str]:
 class Keeper:
     def __init__(self) -> None:
         self.socket, theirs = _socket.socketpair()
-        self.log = os.memfd_create("halubox-log")
+        self.log, their_log = os.pipe2(os.O_CLOEXEC | os.O_NONBLOCK)
         command = python_command("halubox.jail.cell.keeper")
-        # By way of a high number, in case the embedder has closed its standard streams.
-        high = max(theirs.fileno(), self.log, 3) + 1
+        # By way of a spare number, in case the embedder has closed its standard streams.
+        spare = min({4, 5, 6} - {theirs.fileno(), their_log})
         actions = [
-            (os.POSIX_SPAWN_DUP2, theirs.fileno(), high),
-            (os.POSIX_SPAWN_DUP2, self.log, 2),
-            (os.POSIX_SPAWN_DUP2, high, 3),
+            (os.POSIX_SPAWN_DUP2, theirs.fileno(), spare),
+            (os.POSIX_SPAWN_DUP2, their_log, 2),
+            (os.POSIX_SPAWN_DUP2, spare, 3),
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDWR, 0),
             (os.POSIX_SPAWN_DUP2, 0, 1),
         ]
         try:
             self.pid = os.posix_spawn(
-                command[0],
-                command,
-                {},
-                file_actions=actions,
-                setsid=True,
-                setsigmask=(),
-                setsigdef=range(1, 32),
+                command[0], command, {}, file_actions=actions, setsigmask=(), setsigdef=range(1, 32)
             )
         except OSError:
             self.socket.close()
@@ -53,3 +47,4 @@ class Keeper:
             raise
         finally:
             theirs.close()
+            os.close(their_log)

@@ -6,7 +6,7 @@ import os
 import select
 
 from halubox.jail.cell import folders, namespaces, procfs, supervisor, wire
-from halubox.jail.cell.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, SIGKILL, prctl
+from halubox.jail.cell.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, SIGKILL, prctl, process_handle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ def _start_supervisor(start: Start) -> int:
 
 
 def main() -> None:
-    os.closerange(wire.ENGINE + 1, 1 << 30)
+    os.setsid()  # out of reach of the terminal's Ctrl-C
+    procfs.close_descriptors(wire.ENGINE + 1)
     os.chdir("/")
     _volunteer_for_oom()
     prctl(PR_SET_CHILD_SUBREAPER, 1)
@@ -52,9 +53,9 @@ def main() -> None:
         folder = start["folder"]
         endings = select.poll()
         # The socket alone is not enough: a fork of the engine may hold its other end.
-        endings.register(os.pidfd_open(start["engine"]), select.POLLIN)
+        endings.register(process_handle(start["engine"]), select.POLLIN)
         endings.register(wire.ENGINE, select.POLLRDHUP)
-        endings.register(os.pidfd_open(_start_supervisor(start)), select.POLLIN)
+        endings.register(process_handle(_start_supervisor(start)), select.POLLIN)
         endings.poll()
     except (EOFError, KeyboardInterrupt):
         pass

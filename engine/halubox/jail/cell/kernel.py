@@ -1,4 +1,4 @@
-"""System calls that `os` lacks."""
+"""System calls that `os` lacks, in every build of Python or only in those of conda-forge and uv."""
 
 from __future__ import annotations
 
@@ -10,6 +10,9 @@ from halubox.jail.cell.launcher import libc
 SIGINT, SIGKILL, SIGPIPE, SIGXCPU, SIGXFSZ = 2, 9, 13, 24, 25
 PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 1, 4, 36
 PAGE = os.sysconf("SC_PAGE_SIZE")
+SYS_PIDFD_OPEN = 434
+SYS_MEMFD_CREATE = 319 if os.uname().machine == "x86_64" else 279
+MFD_CLOEXEC, MFD_ALLOW_SEALING = 1, 2
 
 
 class CellError(Exception):
@@ -31,3 +34,12 @@ def call(function: str, *arguments: int | str | bytes | None, about: str = "") -
 
 def prctl(option: int, value: int) -> None:
     call("prctl", option, value, 0, 0, 0)
+
+
+def memory_file(name: str) -> int:
+    return call("syscall", SYS_MEMFD_CREATE, name, MFD_CLOEXEC | MFD_ALLOW_SEALING, about="memfd_create")
+
+
+def process_handle(pid: int) -> int:
+    """A descriptor that becomes readable when the process ends."""
+    return call("syscall", SYS_PIDFD_OPEN, pid, 0, about="pidfd_open")

@@ -24,7 +24,7 @@ LAUNCHER_CALLS = ("prctl", "recvmsg", "wait4", "getrusage", "dup3", "exit_group"
 
 def _lower(kind: int, value: int) -> None:
     hard = resource.getrlimit(kind)[1]
-    value = value if hard < 0 else min(value, hard)
+    value = value if hard == resource.RLIM_INFINITY else min(value, hard)
     resource.setrlimit(kind, (value, value))
 
 
@@ -54,7 +54,7 @@ def _become_launcher(
         _lower(kind, 0)
     # Set before exec, which lays memory out by it. Programs may raise it: stack counts as memory.
     hard_stack = resource.getrlimit(resource.RLIMIT_STACK)[1]
-    if 0 <= hard_stack < stack:
+    if hard_stack != resource.RLIM_INFINITY and hard_stack < stack:
         raise CellError(
             f"this host allows a stack of {hard_stack >> 20} MiB: lower limits.stack, or raise ulimit -Hs"
         )

@@ -99,3 +99,13 @@ def end_own_descendants() -> None:
         except ChildProcessError:
             return
         time.sleep(0.0005)
+
+
+def close_descriptors(lowest: int) -> None:
+    """Not os.closerange, which in some builds of Python tries every number in turn."""
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        try:
+            if descriptor >= lowest:
+                os.close(descriptor)
+        except OSError:
+            continue  # that of the listing itself

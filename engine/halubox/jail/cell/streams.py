@@ -5,21 +5,23 @@ from __future__ import annotations
 import fcntl
 import os
 
+from halubox.jail.cell.kernel import memory_file
 from halubox.jail.cell.wire import write_all
 
 REPORT_SPARE = 1 << 20
 PIPE_BYTES = 65536
 LARGE_PIPE_BYTES = 1 << 20
-SEALED = fcntl.F_SEAL_SEAL | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_WRITE
+F_ADD_SEALS = 1033
+SEALED = 0xF  # against further seals, shrinking, growing and writing
 
 
 def sealed_file(data: bytes) -> int:
     """A file rather than a pipe: it needs no feeding, and fast readers can ask for its size."""
-    descriptor = os.memfd_create("stdin", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    descriptor = memory_file("stdin")
     if data:
         write_all(descriptor, data)
         os.lseek(descriptor, 0, os.SEEK_SET)
-    fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, SEALED)
+    fcntl.fcntl(descriptor, F_ADD_SEALS, SEALED)
     return descriptor
 
 
