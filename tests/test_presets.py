@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from halubox import Compare, InputError
-from halubox.compare import difference
+from halubox.compare import RULES, difference
 from halubox.inputs.settings import parse_compare
 
 ABSOLUTE, RELATIVE = "kattis float_absolute_tolerance 0.01", "kattis float_relative_tolerance 0.01"
@@ -63,3 +63,42 @@ def test_bounds_agree_with_exact_arithmetic():
         got = want + rng.choice([-1, 1]) * (10 ** rng.randrange(20) + rng.randrange(2))
         close = abs(got - want) <= max(Fraction(absolute) * 10**12, Fraction(relative) * want)
         assert (difference(f"{want}e-12", f"{got}e-12".encode(), Compare(rule)) is None) == close
+
+
+@pytest.mark.parametrize(
+    ("expected", "output", "matches"),
+    [
+        ("1000", "1_000", True),
+        ("inf 1", "Infinity 1.0", True),
+        ("a\nb", "\x1c\na\u00a0\nb", True),
+        ("nan 1", "nan 1.0", False),
+        ("1", "sNaN", False),
+        ("1", "1e" + "9" * 30, False),
+    ],
+)
+def test_livecodebench_reads_lines_as_python_does(expected, output, matches):
+    assert (difference(expected, output.encode(), Compare("livecodebench")) is None) == matches
+
+
+def test_no_output_crashes_a_comparer():
+    chance = random.Random(3)
+    pieces = [
+        b"1",
+        b"0.5",
+        b"e",
+        b"E999999999999999999",
+        b"-",
+        b".",
+        b"_",
+        b" ",
+        b"\n",
+        b"\r",
+        b"\x0b",
+        b"\x1c",
+    ]
+    pieces += [b"\xff", b"\0", b"nan", b"9" * 400, "ß\u0085İ".encode(), b"\xed\xa0\x80"]
+    for _ in range(4000):
+        want, got = (b"".join(chance.choices(pieces, k=chance.randrange(6))) for _ in range(2))
+        compare = Compare(chance.choice(RULES), chance.choice([None, 0.0, 0.1]), chance.choice([None, True]))
+        found = difference(want.decode(errors="ignore"), got, compare)
+        assert found is None or len(found.encode()) < 1000

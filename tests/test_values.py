@@ -1,10 +1,15 @@
 """The values of call tests."""
 
+import decimal
+import json
 import random
+import subprocess
+import sys
 
 import pytest
 
-from halubox import Compare
+from halubox import Compare, values
+from halubox.inputs.validation import parse_tests
 from halubox.values import dumps, loads, value_difference
 
 HUGE = 10**10_000 + 7
@@ -85,3 +90,81 @@ def test_values_match_exactly_when_their_texts_do():
         one, other = random_value(chance), random_value(chance)
         assert value_difference(one, f" {dumps(one)}", Compare()) is None
         assert (value_difference(one, dumps(other), Compare()) is None) == (dumps(one) == dumps(other))
+
+
+@pytest.fixture
+def digit_limit():
+    before = sys.get_int_max_str_digits()
+    yield sys.set_int_max_str_digits
+    sys.set_int_max_str_digits(before)
+
+
+@pytest.mark.parametrize("limit", [0, 640, 4300])
+def test_long_integers_agree_with_pythons_own_under_any_digit_limit(digit_limit, limit):
+    chance = random.Random(1)
+    numbers = [chance.getrandbits(chance.randrange(1, 40_000)) * chance.choice([1, -1]) for _ in range(30)]
+    numbers += [sign * (10**n + step) for n in (598, 599, 600, 4096) for step in (-1, 0) for sign in (1, -1)]
+    value = {"a": (numbers, [], {}), 7: [True, None, 0.5, "é"]}
+    digit_limit(0)
+    text = json.dumps(value)
+    plain = json.loads(text)
+    digit_limit(limit)
+    assert dumps(value) == text
+    assert loads(text) == loads(text.encode("utf-16")) == values.copied(value) == plain
+
+
+def test_the_most_digits():
+    most = 10**200_000 - 1
+    assert loads("-" + "9" * 200_000) == values.copied(-most) == -most
+    with pytest.raises(ValueError, match="200,000 digits"):
+        values.copied(most + 1)
+    with pytest.raises(ValueError, match="200,000 digits"):
+        loads("1" * 200_001)
+
+
+def test_no_long_integer_is_converted_in_one_piece(monkeypatch):
+    sizes, convert = [], decimal.Decimal
+    monkeypatch.setattr(decimal, "Decimal", lambda n: sizes.append(n.bit_length()) or convert(n))
+    assert len(dumps(HUGE)) == 10_001
+    assert sizes and max(sizes) < 2000
+
+
+@pytest.mark.parametrize("expected", [[1] * 50, [0.5] * 50, ["a"] * 50, 0, [HUGE] * 50])
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_returned_integer_is_never_converted(monkeypatch, expected, quote):
+    monkeypatch.setattr(values, "parse_integer", None)
+    returned = "[" + ", ".join([quote + "7" * 200_000 + quote] * 50) + "]"
+    assert "7" * 70 in value_difference(expected, returned, Compare(), untyped=bool(quote))
+
+
+def test_long_integers_match_in_any_layout():
+    assert value_difference([HUGE, 1], f"[{dumps(HUGE)},1.0]", Compare()) is None
+    assert value_difference([HUGE, dumps(HUGE)], dumps([dumps(HUGE), HUGE]), Compare(), untyped=True) is None
+
+
+def test_checking_a_job_converts_no_integer(monkeypatch):
+    monkeypatch.setattr(values, "parse_integer", None)
+    (test,) = parse_tests([{"call": "f", "args": [(HUGE,)], "returns": -HUGE}])
+    assert (test.args, test.returns) == ([[HUGE]], -HUGE)
+
+
+def test_a_far_larger_value_is_not_parsed(monkeypatch):
+    monkeypatch.setattr(json, "loads", None)
+    assert "far larger" in value_difference([[]], "[" + "[]," * 100_000 + "[]]", Compare())
+
+
+def test_deep_nesting_is_refused_under_a_raised_recursion_limit():
+    code = """import sys; from halubox.values import loads
+sys.setrecursionlimit(10**7)
+assert len(loads('["' + '[' * 9000 + '", ' + '[], ' * 9000 + '0]')) == 9002
+try: loads("[" * 10**6)
+except RecursionError: print("refused")"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stdout == b"refused\n"
+
+
+def test_livecodebench_compares_as_python_does():
+    scalars = [True, False, 0, 1, 2, 1.0, 0.0, 1.0000001, "1", None, 2**53 + 1, float(2**53)]
+    samples = [*scalars, *([scalar] for scalar in scalars), *({"k": scalar} for scalar in scalars)]
+    for want in samples:
+        for got in samples:
+            assert (value_difference(want, dumps(got), Compare("livecodebench")) is None) == (want == got)

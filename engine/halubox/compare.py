@@ -6,6 +6,7 @@ millions of tokens never exist as objects at once.
 
 import re
 from collections.abc import Callable, Iterator
+from operator import eq
 from typing import Literal, NamedTuple
 
 from halubox.cases import Compare
@@ -93,7 +94,7 @@ def difference(expected: str, actual: bytes, compare: Compare) -> str | None:
         want = want.replace(b"\r\n", b"\n")
     rule = _rule_of(compare)
     if rule.layout == "stripped lines":
-        want, actual = want.strip(), actual.strip()
+        want, actual = _strip_text(want), _strip_text(actual)
     elif rule.layout != "exact":
         want, actual = want.rstrip(), actual.rstrip()
     if want == actual:
@@ -178,12 +179,33 @@ def _first_unlike_line(wants: list[bytes], gots: list[bytes], tolerance: Toleran
 def _first_unlike_numbers(wants: list[bytes], gots: list[bytes], tolerance: Tolerance | None) -> int | None:
     """Lines may differ only if both hold nothing but numbers, of the same values."""
     for index, (want, got) in enumerate(zip(wants, gots, strict=True)):
-        if want != got:
-            want_tokens, got_tokens = want.split(), got.split()
+        if want != got and not _same_decimals(want, got):
+            want_tokens = want.split()
+            got_tokens = got.split(None, len(want_tokens))
             comparable = len(want_tokens) == len(got_tokens) and all_numbers(want_tokens)
             if not comparable or first_apart(want_tokens, got_tokens, tolerance) is not None:
                 return index
     return None
+
+
+def _strip_text(data: bytes) -> bytes:
+    """Of Unicode's white space too."""
+    return data.decode(errors="surrogateescape").strip().encode(errors="surrogateescape")
+
+
+def _same_decimals(want: bytes, got: bytes) -> bool:
+    """As LiveCodeBench reads a line: a number is whatever Decimal takes, such as 1_000 or inf."""
+    from decimal import Decimal
+
+    want_text, got_text = (line.decode(errors="surrogateescape").strip() for line in (want, got))
+    if want_text == got_text:
+        return True
+    wants = want_text.split()
+    gots = got_text.split(None, len(wants))
+    try:
+        return len(wants) == len(gots) and all(map(eq, map(Decimal, wants), map(Decimal, gots)))
+    except (ArithmeticError, ValueError):
+        return False
 
 
 def _lines_are_close(want: bytes, got: bytes, tolerance: Tolerance) -> bool:

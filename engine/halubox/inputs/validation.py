@@ -175,11 +175,10 @@ def _call_test(name: str | None, given: Mapping[str, object], place: str) -> Tes
 
 
 def _json_value(value: object, place: str) -> Any:
-    """A copy as JSON would give it back: tuples become lists, and keys strings."""
-    from halubox.values import dumps, loads
+    from halubox.values import copied
 
     try:
-        return loads(as_text(dumps(value), place, MAX_JOB_TEXT))
+        return copied(value, MAX_JOB_TEXT)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{place} must be made of JSON values: {error}") from None
 
