@@ -15,6 +15,10 @@ _FIGURES = ("mean", "min", "sum")
 _DEPTH = 4
 _ROUNDING = 1e-3
 """Servers round, so a certain token may come out a little above 0."""
+_UNLISTED = -9999.0
+"""OpenAI's mark for a token outside the 20 likeliest, whose log-probability it does not give."""
+_VERY_UNLIKELY = math.log(1e-6)
+"""Stands in for it. Leaving the token out would make the least sure replies look surer."""
 
 _Reply = tuple[object, object]
 """One reply's log-probabilities, and its token ids if it has them."""
@@ -113,8 +117,16 @@ def _token(value: object, token_id: object, place: str) -> float:
         if len(rivals) > 1 and str(token_id) not in rivals:
             raise InputError(f"{place} lists several tokens; add 'token_ids', to say which was sampled")
         value = rivals[str(token_id)] if len(rivals) > 1 else next(iter(rivals.values()))
-    value = value.get("logprob") if isinstance(value, Mapping) else getattr(value, "logprob", value)
-    return _number(value, place)
+    number = _number(_field(value, "logprob", value), place)
+    if number != _UNLISTED:
+        return number
+    likelier = _field(value, "top_logprobs", None)
+    listed = [_field(rival, "logprob", None) for rival in likelier] if isinstance(likelier, list) else []
+    return min([_VERY_UNLIKELY, *(n for n in listed if isinstance(n, int | float) and n > _UNLISTED)])
+
+
+def _field(entry: object, name: str, default: object) -> object:
+    return entry.get(name) if isinstance(entry, Mapping) else getattr(entry, name, default)
 
 
 def _number(value: object, place: str, most: float = _ROUNDING) -> float:

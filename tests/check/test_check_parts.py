@@ -3,7 +3,9 @@ import json
 import pytest
 
 from command_line import sandbox
+from halubox.check.findings import Finding, Report, Trouble
 from halubox.check.project import FolderProject
+from halubox.check.sarif import to_sarif
 from halubox.check.spelling import closest
 
 
@@ -51,3 +53,10 @@ def test_eval_says_what_each_layer_earns(tmp_path):
     assert "1 of 2 (50.0%)" in sandbox("eval", "s.jsonl", "--out", "o", "--static", cwd=tmp_path).stdout
     assert len((tmp_path / "o/static.jsonl").read_text().splitlines()) == 5
     assert "What each layer earns" in (tmp_path / "o/report.html").read_text()
+
+
+def test_sarif_messages_double_their_braces():
+    finding = Finding(path="a.cpp", layer="static", rule="syntax", message="expected '}' after {0}")
+    (run,) = to_sarif(Report(findings=[finding], errors=[Trouble("a.cpp", "{", "input")]))["runs"]
+    assert run["results"][0]["message"]["text"] == "expected '}}' after {{0}}"
+    assert run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"] == "{{"

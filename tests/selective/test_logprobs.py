@@ -84,3 +84,11 @@ def test_several_replies_keep_their_own(row):
         summarise(row)
     with pytest.raises(InputError, match="reply 3"):
         summarise(row, 2)
+
+
+def test_openais_mark_counts_as_a_very_unlikely_token():
+    rare = math.log(1e-6)
+    figures = summarise({"logprobs": [-1.0, -9999.0]})
+    assert figures == pytest.approx({"mean": (rare - 1) / 2, "min": rare, "sum": rare - 1})
+    token = {"logprob": -9999, "top_logprobs": [{"logprob": n} for n in (0.0, -25.0, -9999.0)]}
+    assert summarise({"logprobs": {"content": [token]}})["min"] == -25.0

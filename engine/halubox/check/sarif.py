@@ -20,9 +20,9 @@ _MEANINGS = {
 
 
 def _message(text: str) -> dict[str, str]:
-    """Viewers read brackets as links, and a program chooses parts of the text."""
+    """Viewers read brackets as links and braces as placeholders, and a program chooses parts of the text."""
     escaped = text.replace("[", "\\[").replace("]", "\\]") if "](" in text else text
-    return {"text": escaped}
+    return {"text": escaped.replace("{", "{{").replace("}", "}}")}
 
 
 def _location(path: str, line: int | None = None, column: int | None = None) -> dict[str, Any]:
