@@ -110,3 +110,24 @@ def test_from_the_command_line(tmp_path):
 def test_a_convention_that_the_source_hardly_shows(box, source):
     checker = {"language": "python", "source": source}
     assert box.run("print(1)", "python", [{"output": "2"}], checker=checker).verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    "checker",
+    [
+        sums_up,
+        lambda given, expected, actual: actual == expected or None,
+        {"language": "python", "source": KATTIS["python"]},
+        {"language": "python", "source": TESTLIB["python"]},
+        {"language": "python", "source": "import os\nif 'x' in input(): os.abort()"},
+    ],
+)
+def test_a_checker_that_dies_on_garbage_has_rejected_it(box, checker):
+    result = box.run("print('x' * 100_000)", "python", TESTS, checker=checker)
+    assert result.verdict == "wrong_answer"
+    assert "accepts the expected answer" in result.error.message and len(result.error.message) < 2000
+
+
+def test_a_checker_that_dies_and_rejects_the_expected_answer_is_broken(box):
+    tests = [{"input": "11\n", "output": "5 5\n"}]
+    assert box.run("print('x')", "python", tests, checker=sums_up).verdict == "sandbox_error"

@@ -47,6 +47,8 @@ JOB = "{job}"
 SCRATCH = "{scratch}"
 """Likewise, the empty writable folder in which each process starts."""
 
+_EVENT_ITEMS, _EVENT_BRACKETS, _EVENT_DEPTH = 200_000, 5000, 16
+
 
 class Toolchain(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The user's choices for one runner. None means the runner's default."""
@@ -130,15 +132,34 @@ class Attempt(Struct, frozen=True):
 
     @property
     def events(self) -> list[dict[str, Any]]:
-        """The JSON objects on descriptor 3, one a line. A program can write there too: check types."""
-        events = []
-        for line in self.outcome.report.rsplit(b"\n", 256)[-256:]:
-            if line.startswith(b"{"):
-                try:
-                    events.append(msgspec.json.decode(line.decode(errors="replace")))
-                except (msgspec.DecodeError, RecursionError):
-                    continue
-        return events
+        """The JSON objects on descriptor 3, one a line. A program can write there too: check types.
+
+        Only the last 256 lines are read. An object is left out if it has a great many items, is
+        nested more than 16 deep, or holds a number beyond 64 bits.
+        """
+        events, room = [], _EVENT_ITEMS
+        for line in reversed(self.outcome.report.rsplit(b"\n", 256)[-256:]):
+            if not line.startswith(b"{"):
+                continue
+            brackets = line.count(b"[") + line.count(b"{")
+            items = brackets + line.count(b",")
+            if brackets > _EVENT_BRACKETS or items > room:
+                continue
+            room -= items
+            try:
+                event = msgspec.json.decode(line.decode(errors="replace"))
+            except (msgspec.DecodeError, ValueError, RecursionError):
+                continue
+            if _is_modest(event, _EVENT_DEPTH):
+                events.append(event)
+        return events[::-1]
+
+
+def _is_modest(value: object, depth: int) -> bool:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return depth > 0 and all(_is_modest(item, depth - 1) for item in items)
+    return not isinstance(value, int | float) or abs(value) < 1 << 64
 
 
 class Project(Protocol):
@@ -276,7 +297,10 @@ class Runner(ABC):
         """How to run one test. Words added to its `argv` must reach the program as arguments."""
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
-        """The error behind a run that did not pass, if the language reported one."""
+        """The error behind a run that did not pass, if the language reported one.
+
+        SandboxError makes the failure ours. Any other exception is logged, and costs only the detail.
+        """
         return None
 
     async def diagnose(self, attempt: Attempt, tools: Tools) -> Fault | None:

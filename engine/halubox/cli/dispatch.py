@@ -59,8 +59,7 @@ def dispatch() -> int:
         return _fail(str(error), OUR_FAULT)
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
-    except Exception:  # Python would exit with 1, which blames the program
-        import traceback
+    except Exception as error:  # Python would exit with 1, which blames the program
+        from halubox.registry import blame
 
-        traceback.print_exc()
-        return OUR_FAULT
+        return _fail(blame(error), OUR_FAULT)

@@ -11,7 +11,7 @@ from halubox.core.tools import JobTools, Workshop
 from halubox.errors import SandboxError
 from halubox.limits import MIB, Limits
 from halubox.outcome import Outcome
-from halubox.registry import find_language
+from halubox.registry import BUGS, blame, find_language
 from halubox.runner import Attempt, Build, Program
 from halubox.trace.verdicts import of_breach
 
@@ -25,6 +25,13 @@ CONVENTIONS = {
     "kattis": (("input", "answer", "feedback/"), 42, (43,)),
     "testlib": (("input", "output", "answer"), 0, (1, 2, 4, 8)),
 }
+
+
+class _UndecidedError(SandboxError):
+    """The checker ran, and neither accepted nor rejected."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message[: 2 * MESSAGE_CHARS])
 
 
 def convention_of(checker: Checker) -> str:
@@ -50,7 +57,19 @@ class Checking:
         self._build: Build | None = None
 
     async def difference(self, given: str, expected: str, actual: bytes) -> str | None:
-        """None if the checker accepts. Raises SandboxError if it does neither."""
+        """None if the checker accepts. Raises SandboxError if it is broken.
+
+        Many checkers die on output that they cannot parse. One that accepts the expected answer
+        works, so its death is a rejection.
+        """
+        try:
+            return await self._ask(given, expected, actual)
+        except _UndecidedError as error:
+            if actual != expected.encode() and await self._ask(given, expected, expected.encode()) is None:
+                return f"{REJECTED}: it accepts the expected answer, but here {error}"
+            raise
+
+    async def _ask(self, given: str, expected: str, actual: bytes) -> str | None:
         checker = self._checker
         if isinstance(checker, Checker):
             return await self._run(checker, given.encode(), expected.encode(), actual)
@@ -58,12 +77,12 @@ class Checking:
         def call() -> object:
             try:
                 return checker(given, expected, actual.decode(errors="replace"))
-            except (Exception, SystemExit) as error:
-                raise SandboxError(f"the checker raised {error!r}") from None
+            except BUGS as error:
+                raise _UndecidedError(f"the checker raised {error!r}") from None
 
         verdict = await self._scheduler.in_thread(call)
         if verdict not in (True, False):
-            raise SandboxError(f"the checker returned a {type(verdict).__name__}, not True or False")
+            raise _UndecidedError(f"the checker returned a {type(verdict).__name__}, not True or False")
         return None if verdict else REJECTED
 
     async def _run(self, checker: Checker, given: bytes, expected: bytes, actual: bytes) -> str | None:
@@ -90,8 +109,10 @@ class Checking:
             command, limits, [(actual, b"")], job_files=build.files, scratch_files=files, collect=[FEEDBACK]
         )
         (outcome,) = await cells.run(self._ticket, batch)
+        if outcome.was_killed:
+            raise SandboxError("the checker was killed twice; the host may be short of memory")
         if outcome.breach and (error := of_breach(outcome, limits).error):
-            raise SandboxError(f"the checker was stopped: {error.message}")
+            raise _UndecidedError(f"the checker was stopped: {error.message}")
         if outcome.exit_code in (42, 43) and convention == "testlib" and not checker.convention:
             # The guess was wrong, and so were the arguments that it had.
             return await self._run(
@@ -101,12 +122,18 @@ class Checking:
             return None
         # An uncaught error also exits with 1, which testlib would take for a rejection.
         tools = JobTools(self._shop, runner, self._ticket, limits)
-        if fault := await runner.explain(Attempt(program, build, limits, outcome), tools):
-            raise SandboxError(f"the checker crashed: {fault.name}: {fault.message}")
+        try:
+            fault = await runner.explain(Attempt(program, build, limits, outcome), tools)
+        except SandboxError:
+            raise
+        except BUGS as bug:  # the checker's error may quote the output
+            raise _UndecidedError(f"the checker failed, and then {blame(bug, type(runner))}") from None
+        if fault:
+            raise _UndecidedError(f"the checker crashed: {fault.name}: {fault.message}")
         if outcome.exit_code in rejects:
             return ": ".join(filter(None, (REJECTED, _message(outcome))))
         ending = f"status {outcome.exit_code}" if outcome.signal is None else f"signal {outcome.signal}"
-        raise SandboxError(
+        raise _UndecidedError(
             f"the checker ended with {ending}, but a {convention} checker accepts with {accepts}"
             f" and rejects with {rejects[0]}. {_message(outcome)}".strip()
         )

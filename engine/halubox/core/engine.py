@@ -22,7 +22,7 @@ from halubox.inputs.config import parse_runners
 from halubox.inputs.validation import parse_job
 from halubox.jail.modes import MODES
 from halubox.limits import Limits
-from halubox.registry import Registry, find_language
+from halubox.registry import BUGS, Registry, find_language
 from halubox.results import Error, Result, TestResult
 from halubox.runner import Alarm, Command, Runner, Source
 
@@ -75,6 +75,16 @@ def inline_engine(isolation: str, runners: Mapping[str, object] | None) -> Itera
         engine.close()
 
 
+@contextmanager
+def _bugs_as_ours(runner: Runner) -> Iterator[None]:
+    try:
+        yield
+    except HaluboxError:
+        raise
+    except BUGS as error:
+        raise SandboxError(our_fault(error, runner).message) from error
+
+
 class Engine:
     def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
         self._settings = settings
@@ -115,12 +125,14 @@ class Engine:
     async def version(self, language: str) -> str:
         """The toolchain's own words."""
         runner, tools = self._tools(language)
-        outcome = await tools.run(Command((runner.executable, *runner.version_flags)))
+        with _bugs_as_ours(runner):
+            outcome = await tools.run(Command((runner.executable, *runner.version_flags)))
         return (outcome.stdout or outcome.stderr).decode(errors="replace").strip().partition("\n")[0]
 
     async def warm(self, language: str) -> None:
         runner, tools = self._tools(language)
-        await runner.warm(tools)
+        with _bugs_as_ours(runner):
+            await runner.warm(tools)
 
     async def inspect(self, language: str, source: Source) -> Inspection:
         """The runner's static check."""
@@ -130,12 +142,12 @@ class Engine:
             return Inspection(fault=our_fault(error))
         self._shop.jobs_by_language[language] += 1
         try:
-            found = Inspection(await runner.check(source, tools))
+            found = Inspection(msgspec.convert(await runner.check(source, tools), list[Alarm] | None))
         except BuildLimitError as error:
             alarm = Alarm(rule="compile", message=str(error), subcategory=error.fault.subcategory)
             found = Inspection([alarm]) if runner.compiled else Inspection(fault=our_fault(error))
-        except Exception as error:  # a runner's bug too
-            found = Inspection(fault=our_fault(error))
+        except BUGS as error:
+            found = Inspection(fault=our_fault(error, runner))
         finally:
             self._shop.jobs_by_language[language] -= 1
         return msgspec.structs.replace(found, cpu_time=tools.cpu_time, wall_time=tools.wall_time)

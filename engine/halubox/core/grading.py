@@ -3,13 +3,15 @@
 import os
 from collections.abc import Awaitable, Callable
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, structs
 
 from halubox.cases import Compare, Job, Test
 from halubox.compare import difference
 from halubox.core.tools import BuildLimitError, JobTools
+from halubox.errors import HaluboxError
 from halubox.limits import MIB
 from halubox.outcome import Outcome
+from halubox.registry import BUGS, log_bug
 from halubox.results import TestResult
 from halubox.runner import Attempt, Program, Runner
 from halubox.trace.verdicts import PASSED, Finding, of_breach, of_failure
@@ -61,11 +63,22 @@ class Grader(Struct):
                 wrong = await self._wrong_output(test, outcome.stdout)
             if wrong is None:
                 return _describe(name, test, outcome, PASSED, returned)
+        return _describe(name, test, outcome, await self._failure(attempt, wrong), returned)
+
+    async def _failure(self, attempt: Attempt, wrong: str | None) -> Finding:
+        """The run has failed whatever the runner makes of it, so its text cannot make the failure ours."""
+        program, outcome = attempt.program, attempt.outcome
         try:
-            fault = await self.runner.explain(attempt, self.tools)
+            return of_failure(program, outcome, await self.runner.explain(attempt, self.tools), wrong)
         except BuildLimitError:
-            fault = None
-        return _describe(name, test, outcome, of_failure(attempt.program, outcome, fault, wrong), returned)
+            return of_failure(program, outcome, None, wrong)
+        except HaluboxError:
+            raise
+        except BUGS as bug:
+            note = log_bug(f"a bug in the {self.runner.name} runner hides the details", bug)
+        plain = of_failure(program, outcome, None, wrong)
+        error = plain.error and structs.replace(plain.error, message=f"{plain.error.message} ({note})")
+        return structs.replace(plain, error=error)
 
     async def _wrong_output(self, test: Test, stdout: bytes) -> str | None:
         if self.check:

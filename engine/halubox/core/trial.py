@@ -11,10 +11,12 @@ from halubox.core.attachments import Attachments, beneath
 from halubox.core.builds import build_program
 from halubox.core.checking import Checking
 from halubox.core.grading import Grader, feed, program_for
+from halubox.core.ledger import Ledger
 from halubox.core.scheduler import Scheduler
-from halubox.core.tools import JobTools, Workshop
-from halubox.errors import InputError, SandboxError
+from halubox.core.tools import BuildLimitError, JobTools, Workshop
+from halubox.errors import HaluboxError, InputError, SandboxError
 from halubox.outcome import Outcome
+from halubox.registry import BUGS, blame, log_bug
 from halubox.results import Compilation, Error, Result, TestResult, label
 from halubox.runner import Attempt, Build, Command, Program, Runner
 from halubox.trace.verdicts import Finding, of_compiler
@@ -24,8 +26,14 @@ BATCH_SECONDS = 0.1
 FIRST_BATCH, LARGEST_BATCH, BATCH_INPUT_CHARS = 4, 256, 4 << 20
 
 
-def our_fault(error: Exception) -> Error:
-    return Error(type(error).__name__ if not isinstance(error, SandboxError) else "SandboxError", str(error))
+def our_fault(error: BaseException, runner: Runner | None = None) -> Error:
+    """`runner` is the one that was at work."""
+    name = "SandboxError" if isinstance(error, SandboxError) else type(error).__name__
+    if isinstance(error, HaluboxError | BuildLimitError):
+        return Error(name, str(error))
+    if isinstance(error, OSError | MemoryError):  # more likely the host's state than a bug
+        return Error(name, log_bug("the sandbox failed, not the program", error))
+    return Error(name, blame(error, type(runner) if runner else None))
 
 
 class Trial:
@@ -48,7 +56,7 @@ class Trial:
         check = Checking(shop, scheduler, ticket, job.checker).difference if job.checker else None
         self._grader = Grader(runner, self._tools, job.compare, check)
         self._waiting = deque(range(len(job.tests)))
-        self._results: dict[int, TestResult] = {}
+        self._results = Ledger(job)
         self._batch_size = FIRST_BATCH
         self._lanes = 1
         self._end = len(job.tests)
@@ -83,10 +91,11 @@ class Trial:
                 await self._run_batch(indices, add_lane)
             except InputError as error:  # raised later, as a task group would wrap it
                 self._invalid_test, self._end = InputError(f"test {self._name(indices[0])}: {error}"), 0
-            except Exception as error:  # a runner's bug too: none of it is the program's fault
+            except BUGS as error:  # a runner's bug too: none of it is the program's fault
                 index = next((index for index in indices if index not in self._results), indices[-1])
-                self._results[index] = TestResult(
-                    name=self._name(index), verdict="sandbox_error", error=our_fault(error)
+                fault = our_fault(error, self._runner)
+                self._results.add(
+                    index, TestResult(name=self._name(index), verdict="sandbox_error", error=fault)
                 )
                 self._end = min(self._end, index + 1)
 
@@ -176,7 +185,9 @@ class Trial:
         return outcomes
 
     def _record(self, index: int, result: TestResult) -> None:
-        self._results[index] = result
+        self._results.add(index, result)
+        if index not in (self._results.first_failure, next(iter(self._compilations), None)):
+            self._compilations.pop(index, None)  # the result will not show it
         if result.verdict != "passed" and (self._job.fail_fast or self._source_is_broken(index, result)):
             self._end = min(self._end, index + 1)
 
@@ -198,8 +209,11 @@ class Trial:
             compilation = Compilation(
                 deciding.stderr or self._builds.get(None, Build()).output, deciding.wall_time
             )
-        if failures and not self._label_degeneration([test for _, test in failures]):
-            await self._diagnose(index, deciding)
+        try:
+            if failures and not self._label_degeneration([test for _, test in failures]):
+                await self._diagnose(index, deciding)
+        except BUGS as error:  # a finer label is not worth the verdict
+            blame(error, type(self._runner))
         if self._source_is_broken(index, deciding):
             tests[0] = TestResult(name=deciding.name, verdict="skipped")
         return Result(

@@ -9,7 +9,7 @@ from halubox.datasets.replies import reply_key
 from halubox.datasets.rows import read_records
 from halubox.errors import InputError
 from halubox.inputs.fields import show, suggestion
-from halubox.registry import plugins
+from halubox.registry import plugin_classes
 
 ROWS_TRIED = 100
 _EVALPLUS = (
@@ -20,7 +20,7 @@ _EVALPLUS = (
 
 def _formats() -> dict[str, type[Dataset]]:
     """Plugins come first, since theirs may be a narrower form of a built-in shape."""
-    added = [dataset for group in plugins()[0].hook.halubox_datasets() for dataset in group]
+    added = plugin_classes("halubox_datasets", Dataset)
     found: dict[str, type[Dataset]] = {}
     for dataset in (*added, *BUILT_IN):
         found.setdefault(dataset.name, dataset)
