@@ -37,10 +37,9 @@ class Health(Struct):
 def _check_mode(mode: str, runners: Mapping[str, object] | None) -> ModeHealth:
     try:
         with inline_engine(mode, runners) as engine:
-            Inline.run(engine.probe())
+            return ModeHealth(True, enforces=engine.guarantees)
     except SandboxError as error:
         return ModeHealth(False, str(error))
-    return ModeHealth(True, enforces=engine.guarantees)
 
 
 def _check_language(engine: Engine, name: str, warm: bool) -> LanguageHealth:

@@ -45,6 +45,7 @@ MEMORY = {
     "after the main thread has gone": "threading.Thread(target=lambda: (time.sleep(0.05), b'x' * (150 * MIB),"
     " time.sleep(1), os._exit(0))).start()\nlibc.pthread_exit(0)",
 }
+FILLED = "import tempfile\ndef filled():\n  f = tempfile.TemporaryFile(buffering=0)\n  f.write(bytes(2 * MIB))\n  return f\n"
 DISK = {
     "one file": "with open('a', 'wb') as f:\n  for _ in range(40): f.write(bytes(MIB))",
     "several files": "for n in range(40):\n  with open(str(n), 'wb') as f: f.write(bytes(MIB))",
@@ -52,6 +53,13 @@ DISK = {
     "in an unreadable folder": "os.mkdir('d', 0o300)\nfor n in range(40):\n  with open(f'd/{n}', 'wb') as f: f.write(bytes(MIB))",
     "deleted files": "import tempfile\nkept = [tempfile.TemporaryFile(buffering=0) for _ in range(40)]\n"
     "for f in kept: f.write(bytes(MIB))\ntime.sleep(1)",
+    "deleted, mapped and closed": FILLED + "libc.mmap.restype = ctypes.c_void_p\nfor _ in range(40):\n"
+    "  with filled() as f: libc.mmap(None, 4096, 1, 1, f.fileno(), 0)\ntime.sleep(1)",
+    "deleted, and on their way through a socket": FILLED + "import socket\none, other = socket.socketpair()\n"
+    "for _ in range(40):\n  with filled() as f: socket.send_fds(one, [b'x'], [f.fileno()])\ntime.sleep(1)",
+    "deleted, and held by a thread alone": FILLED
+    + "def hold():\n  libc.syscall(436, 1000, 1000, 2)  # close_range unshares\n"
+    "  try: kept = [filled() for _ in range(40)]\n  except OSError: os._exit(1)\n  time.sleep(1)\nthreading.Thread(target=hold).start()",
 }
 
 

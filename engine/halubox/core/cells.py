@@ -10,8 +10,9 @@ from halubox.cache import Cache, key_of
 from halubox.core.pool import Pool
 from halubox.core.scheduler import Scheduler
 from halubox.errors import SandboxError
+from halubox.jail import host_limits
 from halubox.jail.handle import Cell
-from halubox.jail.modes import MODES, REMEDIES, Plan
+from halubox.jail.modes import MODES, NEEDS, Plan
 from halubox.jail.spawn import PACKAGE
 from halubox.limits import MIB, Limits
 from halubox.outcome import Outcome
@@ -36,6 +37,8 @@ STDERR_KEPT = 64 << 10
 UNTOUCHED_SPARE = 4 << 30
 RESIDENT_START_SECONDS = 20
 POLICIES_KEPT = 64
+# Signalling the launcher is forbidden, and this signal would do it no harm. See jail/cell/probe.py.
+PROBE = Command(("/bin/sh", "-c", "kill -CONT $PPID"))
 POLICY_SOURCES = ("policy.py", "bpf.py")
 
 
@@ -67,6 +70,7 @@ class Cells:
         self._policies: dict[tuple[tuple[str, ...], bool], Policy] = {}
         self._generation = cache.generation
         self.plan: Plan
+        self._open_files: int
         self._pool = Pool(workers, self._new_cell, scheduler)
         self._residents: dict[tuple[str, ...], Pool] = {}
         # Each resident tool is large and must warm up by itself, so there are never more than cores.
@@ -81,12 +85,14 @@ class Cells:
         return self._pool.free
 
     async def start(self, isolation: str) -> None:
-        """Takes the first mode in which a whole cell, mounts and all, can really be built."""
+        """Takes the first mode in which a real program meets the filter and is seen by the watch."""
+        self._open_files = host_limits.open_files()
         reasons = []
         for mode in MODES if isolation == "auto" else [isolation]:
             cell = None
             try:
                 self.plan = Plan(mode, self._paths)
+                self._policies.clear()
                 cell = self._new_cell()
                 await cell.ready()
             except BaseException as error:
@@ -95,7 +101,7 @@ class Cells:
                     cell.reap(wait=True)
                 if not isinstance(error, SandboxError):
                     raise
-                reasons.append(f"{mode}: {error}; {REMEDIES[mode]}")
+                reasons.append(f"{mode}: {error}; {NEEDS[mode]}")
             else:
                 return self._pool.adopt(cell)
         opening = "no isolation works here, and nothing runs without it. " if isolation == "auto" else ""
@@ -103,7 +109,7 @@ class Cells:
 
     def _new_cell(self) -> Cell:
         self._cache.mend()
-        return Cell(self.plan, self._scheduler.wait)
+        return Cell(self.plan, self.batch(PROBE, Limits(), []), self._scheduler.wait)
 
     def policy(self, denied: tuple[str, ...], tracing: bool = False) -> "Policy":
         """Raises InputError if a name is no system call."""
@@ -120,7 +126,7 @@ class Cells:
         for name in POLICY_SOURCES:
             with open(f"{PACKAGE}/jail/{name}", "rb") as file:
                 sources.append(file.read())
-        arguments = (self.plan.landlock_abi, self.plan.counts_forks, allowed, denied)
+        arguments = (self.plan.landlock_abi, self.plan.counts_forks, allowed, denied, self._open_files)
         key = key_of(sources, os.uname().machine, arguments)
         if stored := self._cache.get(key):
             program, architecture, numbers = msgspec.msgpack.decode(stored)
@@ -137,6 +143,7 @@ class Cells:
             "numbers": numbers,
             "denied": denied,
             "tracing": tracing,
+            "open_files": self._open_files,
         }
 
     def batch(
@@ -151,11 +158,14 @@ class Cells:
         stop_on_failure: bool = False,
         tracing: bool = False,
     ) -> "Batch":
+        quota = _quota(command, limits)
+        if job_files:  # a program's own run. Tools make do with what the host allows.
+            host_limits.check_room(quota)
         return {
             "argv": tuple(command.argv),
             "env": ENVIRONMENT | command.env,
             "warm": tuple(command.warm),
-            "quota": _quota(command, limits),
+            "quota": quota,
             "policy": self.policy(limits.deny_syscalls, tracing),
             "job_files": job_files or {},
             "scratch_files": dict(scratch_files or {}),

@@ -111,13 +111,6 @@ class Engine:
     def guarantees(self) -> dict[str, str]:
         return self._shop.cells.plan.guarantees()
 
-    async def probe(self) -> None:
-        """Run a trivial command, which takes the seccomp filter too."""
-        cells = self._shop.cells
-        outcome = (await cells.run(0, cells.batch(Command(("/bin/true",)), Limits(), [(b"", b"")])))[0]
-        if outcome.exit_code != 0:
-            raise SandboxError(f"/bin/true failed in a cell: {outcome}")
-
     def _tools(self, language: str) -> tuple[Runner, JobTools]:
         runner = self._shop.registry.runner(language)
         return runner, JobTools(self._shop, runner, next(self._tickets), Limits())

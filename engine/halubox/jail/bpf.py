@@ -11,7 +11,6 @@ from halubox.jail.cell import metadata
 from halubox.jail.cell.confinement import START_MARK
 from halubox.jail.cell.guard import FORKS, NAMESPACE_FLAGS
 from halubox.jail.cell.kernel import PR_SET_DUMPABLE, memory_file
-from halubox.jail.cell.seccomp import HANDOVER
 
 AF_UNIX, AF_INET, AF_PACKET = 1, 2, 17
 SOCK_STREAM, SOCK_DGRAM, SOCK_RAW, SOCK_SEQPACKET, SOCK_TYPE = 1, 2, 3, 5, 0xF
@@ -142,7 +141,7 @@ def check_names(names: Iterable[str], option: str) -> None:
 
 
 def compile_filter(
-    landlock_abi: int, counts_forks: bool, allowed: Collection[str], denied: Iterable[str]
+    landlock_abi: int, counts_forks: bool, allowed: Collection[str], denied: Iterable[str], open_files: int
 ) -> tuple[bytes, int, dict[str, int]]:
     """The BPF, the architecture and the calls' numbers. `landlock_abi` is 0 in the other modes."""
     rules = Rules()
@@ -151,8 +150,8 @@ def compile_filter(
     rules.filter.set_attr(lib.Attr.CTL_OPTIMIZE, 2)
     for name in denied:
         if name == "sendmsg":  # the listener has to reach the supervisor before it can be asked
-            rules.add(lib.ALLOW, name, lib.Arg(0, lib.EQ, HANDOVER))
-            rules.add(lib.NOTIFY, name, rules.differs(0, HANDOVER))
+            rules.add(lib.ALLOW, name, lib.Arg(0, lib.EQ, open_files))
+            rules.add(lib.NOTIFY, name, rules.differs(0, open_files))
         else:
             rules.add(lib.NOTIFY, name)
         rules.settled.add(name)

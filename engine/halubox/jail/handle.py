@@ -33,14 +33,14 @@ class CellLost(SandboxError):
 
 
 class Cell:
-    def __init__(self, plan: Plan, wait: Wait) -> None:
+    def __init__(self, plan: Plan, probe: "Batch", wait: Wait) -> None:
         """Starts the cell without waiting for it."""
         self._wait = wait
         self._is_ready = False
         self._last: dict[str, object] = {}
         self.has_resident = False
         try:
-            self._greeting = plan.messages()
+            self._greeting = plan.messages(probe)
             early = self._head_start = head_start.take()
             if early and not early.fits(*self._greeting):
                 early.keeper.socket.close()

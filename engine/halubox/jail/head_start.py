@@ -11,7 +11,7 @@ import os
 import sys
 import zlib
 
-from halubox.jail.spawn import Keeper, unused_id
+from halubox.jail.spawn import Keeper, accounts, unused_id
 from halubox.locations import cache_folder
 
 TYPE_CHECKING = False
@@ -22,17 +22,18 @@ if TYPE_CHECKING:
 
 
 def _essence(start: Start, setup: Setup) -> object:
-    return {**start, "engine": 0}, {**setup, "user": setup["user"] is None}
+    return {**start, "engine": 0}, {**setup, "user": setup["user"] is None, "accounts": None}
 
 
 class HeadStart:
     def __init__(self, kind: str) -> None:
-        self._path = f"{cache_folder()}/entries/opening-{zlib.crc32(os.fsencode(sys.executable + kind)):x}"
+        self._path = f"{cache_folder()}/entries/opening-2-{zlib.crc32(os.fsencode(sys.executable + kind)):x}"
         self.keeper = Keeper()
         self.opening = self._load()
         if self.opening:
             start, setup, _ = self.opening
             start["engine"], setup["user"] = os.getpid(), setup["user"] and unused_id()
+            setup["accounts"] = accounts(setup["user"])
             for message in self.opening:
                 data = marshal.dumps(message)  # type: ignore[arg-type]
                 self.keeper.socket.sendall(len(data).to_bytes(8) + data)

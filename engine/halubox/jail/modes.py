@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from halubox.errors import SandboxError
-from halubox.jail.spawn import PACKAGE, interpreter, python_command, unused_id
+from halubox.jail.spawn import PACKAGE, accounts, interpreter, python_command, unused_id
 from halubox.jail.tree import Tree
 
 if TYPE_CHECKING:
-    from halubox.jail.cell.messages import Setup, Start
+    from halubox.jail.cell.messages import Batch, Setup, Start
 
 MODES = ("namespaces", "nsjail", "landlock")
 """Strongest first."""
-REMEDIES = {
+NEEDS = {
     "namespaces": "it needs Linux 5.13 and either root with CAP_SYS_ADMIN or unprivileged user namespaces"
     " (sysctl user.max_user_namespaces, kernel.apparmor_restrict_unprivileged_userns)",
     "nsjail": "it needs what namespaces needs, Python 3.12, the nsjail extra and the libraries of its"
@@ -97,15 +97,14 @@ class Plan:
             "/dev/shm": "private, within the disk limit",
         }
 
-    def messages(self) -> "tuple[Start, Setup]":
+    def messages(self, probe: "Batch") -> "tuple[Start, Setup]":
         """For one new cell, which takes over the folder that they name."""
         folder, command = "", list[str]()
+        user = unused_id() if self.as_root else None
         if self.mode == "nsjail":
             from halubox.jail import nsjail
 
-            folder, command = nsjail.prepare(
-                self.tree, self.as_root, python_command("halubox.jail.cell.supervisor")
-            )
+            folder, command = nsjail.prepare(self.tree, user, python_command("halubox.jail.cell.supervisor"))
         elif self.mode == "landlock":
             import tempfile
 
@@ -115,7 +114,6 @@ class Plan:
                 raise SandboxError(
                     f"programs could read each other's files in {folder}: set TMPDIR elsewhere"
                 )
-        user = unused_id() if self.as_root else None
         start: Start = {
             "mode": self.mode,
             "engine": os.getpid(),
@@ -134,5 +132,7 @@ class Plan:
             "landlock_abi": self.landlock_abi,
             "exec_launcher": python_command("halubox.jail.cell.vfork"),
             "launcher_module": f"{PACKAGE}/jail/cell/launcher.py",
+            "accounts": accounts(user),
+            "probe": probe,
         }
         return start, setup

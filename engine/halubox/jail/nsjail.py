@@ -4,12 +4,13 @@ import os
 import tempfile
 
 from halubox.errors import SandboxError
-from halubox.jail.cell.namespaces import INSIDE_ID, JOB_FOLDER
+from halubox.jail.cell import INSIDE_ID, JOB_FOLDER
 from halubox.jail.cell.wire import ENGINE
+from halubox.jail.spawn import accounts
 from halubox.jail.tree import Tree
 
 
-def prepare(tree: Tree, as_root: bool, supervisor: list[str]) -> tuple[str, list[str]]:
+def prepare(tree: Tree, user: int | None, supervisor: list[str]) -> tuple[str, list[str]]:
     """A new folder that holds the configuration, and the command that reads it."""
     try:
         from nsjail import Exe, IdMap, LogLevel, MountPt, NsJailConfig
@@ -29,7 +30,9 @@ def prepare(tree: Tree, as_root: bool, supervisor: list[str]) -> tuple[str, list
         for path in ("/tmp", JOB_FOLDER)
     ]
     mounts += [MountPt(src=target, dst=path, is_symlink=True) for path, target in tree.scratch_links.items()]
+    mounts += [MountPt(dst=path, src_content=text.encode()) for path, text in accounts(user).items()]
     mounts.append(MountPt(dst="/proc", fstype="proc", is_dir=True, nosuid=True, nodev=True, noexec=True))
+    as_root = user is not None
     config = NsJailConfig(
         hostname="halubox",
         log_level=LogLevel.ERROR,

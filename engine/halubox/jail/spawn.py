@@ -4,6 +4,8 @@ import _socket
 import os
 import sys
 
+from halubox.jail.cell import INSIDE_ID, SCRATCH_FOLDER
+
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 # Above what distributions and container runtimes hand out, and below 2**31.
 UNUSED_IDS = range(0x7000_0000, 0x7FFE_0000)
@@ -11,6 +13,16 @@ UNUSED_IDS = range(0x7000_0000, 0x7FFE_0000)
 
 def unused_id() -> int:
     return UNUSED_IDS[int.from_bytes(os.urandom(4)) % len(UNUSED_IDS)]
+
+
+def accounts(user: int | None) -> dict[str, str]:
+    """So that programs can look up who they are. `user` is None inside a user namespace."""
+    own = user or INSIDE_ID
+    return {
+        "/etc/passwd": f"sandbox:x:{own}:{own}::{SCRATCH_FOLDER}:/bin/sh\n"
+        "root:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/:/bin/false\n",
+        "/etc/group": f"sandbox:x:{own}:\nroot:x:0:\nnogroup:x:65534:\n",
+    }
 
 
 def interpreter() -> str:

@@ -12,6 +12,7 @@ import struct
 from halubox.jail.cell import landlock
 from halubox.jail.cell.kernel import PR_SET_DUMPABLE, PR_SET_PDEATHSIG, SIGKILL, SIGPIPE, SIGXFSZ
 from halubox.jail.cell.launcher import CONTROL
+from halubox.jail.cell.ulimits import at_most_hard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ START_MARK = 0x68616C75  # a prctl option that no kernel has
 
 
 def _limit(kind: int, soft: int, hard: int) -> tuple[str | int | bytes, ...]:
-    return "prlimit64", 0, kind, struct.pack("qq", soft, hard), 0
+    return "prlimit64", 0, kind, struct.pack("qq", at_most_hard(kind, soft), at_most_hard(kind, hard)), 0
 
 
 def _steps(

@@ -12,8 +12,8 @@ from halubox.jail.cell.seccomp import Question
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from halubox.jail.cell.launchers import Launcher
+    from halubox.jail.cell.scratch import Scratch
 
-AF_UNIX = b"\x01\x00"
 FORKS = ("clone", "fork", "vfork")
 NAMESPACE_FLAGS = 0x7E020000
 # The argument that holds the signal. The first always names the target.
@@ -25,7 +25,7 @@ class Guard:
     """For one run of a program."""
 
     def __init__(
-        self, launcher: Launcher, warm: bool, processes: int, scratch: str, landlocked: bool
+        self, launcher: Launcher, warm: bool, processes: int, scratch: Scratch, landlocked: bool
     ) -> None:
         self._launcher = launcher
         self._processes = processes
@@ -86,7 +86,7 @@ class Guard:
                 return False
             self._decide_fork(question)
         elif name in metadata.CALLS:
-            question.finish(metadata.change(name, question, self._scratch))
+            question.finish(metadata.change(name, question, self._scratch.work))
         elif name == "mmap":
             self.shared_mappings = sorted([*self.shared_mappings, question.arguments[1]], reverse=True)[:4096]
             question.allow()
@@ -98,10 +98,10 @@ class Guard:
                 question.finish(errno.EINVAL)
         elif name in ("bind", "connect") and not self._landlocked:
             # Only for the verdict's sake: the empty network namespace is what contains it.
-            if question.memory(question.arguments[1], 2) != AF_UNIX:
+            if not question.is_about_unix_socket():
                 return False
             question.allow()
-        elif name == "connect" and question.memory(question.arguments[1], 2) == AF_UNIX:
+        elif name == "connect" and question.is_about_unix_socket():
             question.finish(errno.EACCES)  # glibc tries its name service cache, and does without
         elif name == "socket":  # libraries open one only to ask about the host, as uuid1 does
             self.refusal = name

@@ -5,8 +5,15 @@ from __future__ import annotations
 import os
 import select
 
-from halubox.jail.cell import folders, namespaces, procfs, supervisor, wire
-from halubox.jail.cell.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, SIGKILL, prctl, process_handle
+from halubox.jail.cell import folders, namespaces, procfs, supervisor, ulimits, wire
+from halubox.jail.cell.kernel import (
+    PR_SET_CHILD_SUBREAPER,
+    PR_SET_PDEATHSIG,
+    SIGKILL,
+    describe,
+    prctl,
+    process_handle,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +52,7 @@ def main() -> None:
     os.setsid()  # out of reach of the terminal's Ctrl-C
     procfs.close_descriptors(wire.ENGINE + 1)
     os.chdir("/")
+    ulimits.lift_soft_limits()
     _volunteer_for_oom()
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     folder = ""
@@ -60,7 +68,7 @@ def main() -> None:
     except (EOFError, KeyboardInterrupt):
         pass
     except OSError as error:
-        wire.send(str(error))
+        wire.send(describe(error))
     finally:
         procfs.end_own_descendants()
         if folder:

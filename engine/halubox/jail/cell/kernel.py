@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import errno
 import os
 
 from halubox.jail.cell.launcher import libc
@@ -13,10 +14,21 @@ PAGE = os.sysconf("SC_PAGE_SIZE")
 SYS_PIDFD_OPEN = 434
 SYS_MEMFD_CREATE = 319 if os.uname().machine == "x86_64" else 279
 MFD_CLOEXEC, MFD_ALLOW_SEALING = 1, 2
+REMEDIES = {
+    errno.ENOSPC: "free some space, or set TMPDIR",
+    errno.EDQUOT: "free some space, or set TMPDIR",
+    errno.EAGAIN: "too many processes run, so raise ulimit -u or use fewer workers",
+    errno.EMFILE: "raise ulimit -n",
+    errno.EFBIG: "raise ulimit -f",
+}
 
 
 class CellError(Exception):
     """The cell cannot go on. The message is for the user."""
+
+
+def describe(error: OSError) -> str:
+    return f"{error}: {REMEDIES[error.errno]}" if error.errno in REMEDIES else str(error)
 
 
 def call(function: str, *arguments: int | str | bytes | None, about: str = "") -> int:
@@ -27,8 +39,8 @@ def call(function: str, *arguments: int | str | bytes | None, about: str = "") -
     ]
     result: int = getattr(libc, function)(*converted)
     if result < 0:
-        errno = ctypes.get_errno()
-        raise OSError(errno, f"{about or function}: {os.strerror(errno)}")
+        number = ctypes.get_errno()
+        raise OSError(number, f"{about or function}: {os.strerror(number)}")
     return result
 
 

@@ -18,12 +18,37 @@ SCOPE_SOCKETS_AND_SIGNALS = 3
 USES_OF_A_RULESET = 64
 
 
+def _attributes(version: int) -> bytes:
+    return struct.pack(
+        "3Q",
+        _file_rights(version),
+        TCP_BIND_AND_CONNECT if version >= 4 else 0,
+        SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0,
+    )
+
+
+def _file_rights(version: int) -> int:
+    return (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
+
+
+def _new_ruleset(version: int) -> int:
+    attributes = _attributes(version)
+    return call("syscall", CREATE_RULESET, attributes, len(attributes), 0, about="Landlock")
+
+
 def abi() -> int:
-    """The kernel's Landlock version, or 0."""
+    """The highest Landlock version that really works, or 0. RHEL 9.7 claims 6, and lacks its scopes."""
     try:
-        return call("syscall", CREATE_RULESET, None, 0, 1)
+        claimed = call("syscall", CREATE_RULESET, None, 0, 1)
     except OSError:
         return 0
+    for version in range(claimed, 0, -1):
+        try:
+            os.close(_new_ruleset(version))
+        except OSError:
+            continue
+        return version
+    return 0
 
 
 def path_rule(rights: int, descriptor: int) -> bytes:
@@ -32,13 +57,7 @@ def path_rule(rights: int, descriptor: int) -> bytes:
 
 class Ruleset:
     def __init__(self, version: int, readable: list[str], writable: str) -> None:
-        handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
-        self._attributes = struct.pack(
-            "3Q",
-            handled,
-            TCP_BIND_AND_CONNECT if version >= 4 else 0,
-            SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0,
-        )
+        self._version, handled = version, _file_rights(version)
         rights = dict.fromkeys(readable, EXECUTE | READ_FILE | READ_DIR)
         rights["/dev/null"] = READ_FILE | WRITE_FILE | TRUNCATE
         rights[writable] = ~(MAKE_CHAR | MAKE_BLOCK | IOCTL_DEVICE)
@@ -52,8 +71,7 @@ class Ruleset:
         self._uses = 0
 
     def _create(self) -> int:
-        size = len(self._attributes)
-        ruleset = call("syscall", CREATE_RULESET, self._attributes, size, 0, about="Landlock")
+        ruleset = _new_ruleset(self._version)
         for rule in self._rules:
             call("syscall", ADD_RULE, ruleset, PATH_BENEATH, rule, 0, about="Landlock rule")
         return ruleset

@@ -9,7 +9,7 @@ import select
 import struct
 import time
 
-from halubox.jail.cell import privileges, procfs, seccomp
+from halubox.jail.cell import privileges, procfs, seccomp, ulimits, vfork
 from halubox.jail.cell.kernel import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, SIGKILL, CellError, prctl
 from halubox.jail.cell.launcher import CONTROL
 
@@ -17,15 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from halubox.jail.cell.messages import Policy
 
-OPEN_FILES = 512
 START_SECONDS = 50
 LAUNCHER_CALLS = ("prctl", "recvmsg", "wait4", "getrusage", "dup3", "exit_group")
-
-
-def _lower(kind: int, value: int) -> None:
-    hard = resource.getrlimit(kind)[1]
-    value = value if hard == resource.RLIM_INFINITY else min(value, hard)
-    resource.setrlimit(kind, (value, value))
 
 
 def _send_descriptors(channel: _socket.socket, message: bytes, descriptors: list[int]) -> None:
@@ -36,40 +29,46 @@ def _send_descriptors(channel: _socket.socket, message: bytes, descriptors: list
 def _become_launcher(
     argv: list[str], env: dict[str, str], stack: int, policy: Policy, control: int, log: int
 ) -> None:
-    _lower(resource.RLIMIT_NOFILE, 1024)
-    os.dup2(control, seccomp.HANDOVER, inheritable=False)
+    # The filter lets sendmsg through on this descriptor, which is too high for any program to have.
+    above_limit = policy["open_files"]
     os.dup2(log, 2)
-    null = os.dup2(os.open("/dev/null", os.O_RDWR), seccomp.HANDOVER + 1, inheritable=False)
+    os.dup2(control, above_limit, inheritable=False)
+    null = os.dup2(os.open("/dev/null", os.O_RDWR), above_limit + 1, inheritable=False)
     for descriptor in (0, 1, 3, 4):
         os.dup2(null, descriptor)
-    os.dup2(seccomp.HANDOVER, CONTROL)
-    _lower(resource.RLIMIT_NOFILE, OPEN_FILES)
-    _lower(resource.RLIMIT_SIGPENDING, 1024)
+    os.dup2(above_limit, CONTROL)
+    ulimits.lower(resource.RLIMIT_NOFILE, above_limit)
+    ulimits.lower(resource.RLIMIT_SIGPENDING, 1024)
     for kind in (
         resource.RLIMIT_CORE,
         resource.RLIMIT_MSGQUEUE,
         resource.RLIMIT_RTPRIO,
         resource.RLIMIT_NICE,
     ):
-        _lower(kind, 0)
+        ulimits.lower(kind, 0)
     # Set before exec, which lays memory out by it. Programs may raise it: stack counts as memory.
     hard_stack = resource.getrlimit(resource.RLIMIT_STACK)[1]
-    if hard_stack != resource.RLIM_INFINITY and hard_stack < stack:
-        raise CellError(
-            f"this host allows a stack of {hard_stack >> 20} MiB: lower limits.stack, or raise ulimit -Hs"
-        )
-    resource.setrlimit(resource.RLIMIT_STACK, (stack, hard_stack))
+    resource.setrlimit(
+        resource.RLIMIT_STACK, (ulimits.at_most_hard(resource.RLIMIT_STACK, stack), hard_stack)
+    )
     privileges.renounce()
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     prctl(PR_SET_PDEATHSIG, SIGKILL)
-    handover = _socket.socket(fileno=seccomp.HANDOVER)
+    handover = _socket.socket(fileno=above_limit)
     listener = seccomp.install(policy["program"], policy["numbers"]["seccomp"])
     _send_descriptors(handover, b"listener", [listener])
-    os.execve(argv[0], argv, env)
+    if argv:
+        os.execve(argv[0], argv, env)
+    procfs.close_descriptors(CONTROL + 1)
+    vfork.main()
 
 
 class Launcher:
     def __init__(self, argv: list[str], env: dict[str, str], stack: int, policy: Policy) -> None:
+        """With no `argv`, a fork of this process serves as the launcher that execs, which saves a start.
+
+        That is safe only while this process has seen no job.
+        """
         self.policy = policy
         self.names = {number: name for name, number in policy["numbers"].items()}
         self.reaped_cpu = 0.0
@@ -91,7 +90,8 @@ class Launcher:
         os.close(their_log)
         self._log = log
         if not self._await_ready():
-            raise CellError(f"{argv[0]} did not start in the cell: {self.last_words()}")
+            reason = self.last_words()
+            raise CellError(f"{argv[0]} did not start in the cell: {reason}" if argv else reason)
         self.inherited_peak = 0
 
     def _await_ready(self) -> bool:

@@ -32,6 +32,8 @@ class Setup(TypedDict):
     landlock_abi: int
     exec_launcher: list[str]
     launcher_module: str
+    accounts: dict[str, str]  # the text of /etc/passwd and /etc/group, by path
+    probe: "Batch"  # what proves that the cell works: see probe.py
 
 
 class Policy(TypedDict):
@@ -41,6 +43,7 @@ class Policy(TypedDict):
     numbers: dict[str, int]
     denied: list[str]  # by the job, on top of the built-in policy
     tracing: bool
+    open_files: int  # that a program may hold
 
 
 class Quota(TypedDict):

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 
 from halubox.jail.cell import procfs
-from halubox.jail.cell.kernel import PAGE, call
+from halubox.jail.cell.kernel import PAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from halubox.jail.cell.launchers import Launcher
 
 TICK = 1 / os.sysconf("SC_CLK_TCK")
-KCMP_VM = 1
+MOST_MARKS = 512  # the core dump filter has nine bits
 
 
 def _reaped_cpu(fields: list[bytes]) -> float:
@@ -20,7 +20,8 @@ def _reaped_cpu(fields: list[bytes]) -> float:
 
 
 class Meter:
-    def __init__(self, launcher: Launcher) -> None:
+    def __init__(self, launcher: Launcher, writable_proc: str) -> None:
+        self._writable_proc = writable_proc
         self._launcher = launcher
         self._cpu_by_process: dict[int, float] = {}
         self._schedule_by_thread: dict[str, tuple[int, int]] = {}
@@ -68,24 +69,34 @@ class Meter:
 
     def _proportional(self, threads: list[int]) -> int:
         """Resident memory with shared pages counted once. Slow, so only when it decides."""
-        spaces: list[int] = []
-        for thread in threads:
-            if not any(self._same_memory(thread, other) for other in spaces):
-                spaces.append(thread)
         total = 0
-        for thread in spaces:
+        for thread in self._one_for_each_memory(threads):
             rollup = procfs.read(f"/proc/{thread}/smaps_rollup")
             total += procfs.field(rollup, b"Pss") or procfs.field(
                 procfs.read(f"/proc/{thread}/status"), b"VmRSS"
             )
         return total << 10
 
-    def _same_memory(self, one: int, other: int) -> bool:
-        """True between a vfork and its exec."""
-        try:
-            return call("syscall", self._launcher.policy["numbers"]["kcmp"], one, other, KCMP_VM, 0, 0) == 0
-        except OSError:
-            return False
+    def _one_for_each_memory(self, threads: list[int]) -> list[int]:
+        """Two processes share one between a vfork and its exec.
+
+        kcmp would tell, but containers deny it. The core dump filter is kept with the memory, and
+        no program can write it, so each is given a mark there and the last one written remains.
+        """
+        marked = {}
+        for mark, thread in enumerate(threads[:MOST_MARKS]):
+            try:
+                with open(f"{self._writable_proc}/{thread}/coredump_filter", "wb", buffering=0) as file:
+                    file.write(b"%d" % mark)
+            except OSError:
+                continue
+            marked[thread] = mark
+        return [
+            thread
+            for thread in threads
+            if thread not in marked
+            or int(procfs.read(f"/proc/{thread}/coredump_filter") or b"0", 16) == marked[thread]
+        ]
 
     def _shared(self, threads: list[int], sizes: list[int]) -> int:
         """At most how much shared anonymous memory is held.

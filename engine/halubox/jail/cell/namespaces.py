@@ -6,6 +6,7 @@ import os
 import stat
 import struct
 
+from halubox.jail.cell import INSIDE_ID, JOB_FOLDER
 from halubox.jail.cell.kernel import call
 
 TYPE_CHECKING = False
@@ -19,8 +20,6 @@ BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 AT_FDCWD, AT_RECURSIVE, DETACH = -100, 0x8000, 2
 SYS_MOUNT_SETATTR = 442
 SYS_PIVOT_ROOT = {"x86_64": 155, "aarch64": 41}
-INSIDE_ID = 1000
-JOB_FOLDER = "/.job"
 
 
 def mount(source: str, target: str, kind: str | None, flags: int, options: str | None = None) -> None:
@@ -74,6 +73,10 @@ def enter_tree(setup: Setup) -> None:
     for path, target in setup["links"]:
         os.makedirs(os.path.dirname(root + path), exist_ok=True)
         os.symlink(target, root + path)
+    os.makedirs(root + "/etc", exist_ok=True)
+    for path, text in setup["accounts"].items():
+        if not os.path.lexists(root + path):  # the embedder may have exposed the host's
+            _write(root + path, text)
     mount("proc", root + "/proc", "proc", NO_SUID | NO_DEVICES | NO_EXEC)
     os.chdir(root)
     call("syscall", SYS_PIVOT_ROOT[os.uname().machine], ".", ".", about="pivot_root")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import stat
 
-from halubox.jail.cell import folders, namespaces
+from halubox.jail.cell import JOB_FOLDER, SCRATCH_FOLDER, folders, namespaces
+from halubox.jail.cell.deleted import DeletedFiles
 from halubox.jail.cell.kernel import CellError
-from halubox.jail.cell.namespaces import BIND, JOB_FOLDER, NO_ATIME, NO_DEVICES, NO_SUID, mount
+from halubox.jail.cell.namespaces import BIND, NO_ATIME, NO_DEVICES, NO_SUID, mount
 
 
 def most_entries(disk: int) -> int:
@@ -23,6 +23,7 @@ class Scratch:
     job: str
     work: str
     job_for_writing: str
+    writable_proc = "/proc"
     disk = 0
     _job_names: frozenset[str] = frozenset()
 
@@ -36,7 +37,7 @@ class Scratch:
         """Make `work` as good as new, with room for `disk` bytes."""
         raise NotImplementedError
 
-    def overflows(self, pids: list[int]) -> bool:
+    def overflows(self, tree: dict[int, list[str]]) -> bool:
         """Whether the program holds more than its share, and must be stopped."""
         return False
 
@@ -49,9 +50,12 @@ class MountedScratch(Scratch):
     """A tmpfs at /tmp, which the kernel caps. It is replaced only if a program has touched it."""
 
     job = JOB_FOLDER
-    work = "/tmp/.scratch"
+    work = SCRATCH_FOLDER
 
     def __init__(self, links: list[tuple[str, str]]) -> None:
+        # Programs see a read-only /proc. This one is covered at once, so only the supervisor has it.
+        mount("proc", self.job, "proc", NO_SUID | NO_DEVICES | namespaces.NO_EXEC)
+        self.writable_proc = f"/proc/self/fd/{os.open(self.job, os.O_PATH)}"
         mount("tmpfs", self.job, "tmpfs", NO_SUID | NO_DEVICES | NO_ATIME, "mode=755")
         self.job_for_writing = f"/proc/self/fd/{os.open(self.job, os.O_PATH)}"
         mount(self.job, self.job, None, BIND)
@@ -95,34 +99,30 @@ class HostScratch(Scratch):
         os.mkdir(self.job)
         os.mkdir(self.work)
         self._device = os.stat(self.work).st_dev
+        self._free_at_start = 0
         self._pristine: object = None
 
     def reset(self, disk: int) -> None:
-        self.disk = disk
-        if _fingerprint(self.work) == self._pristine:
-            return
-        os.chmod(self.work, 0o755)
-        folders.empty(self.work)
-        os.utime(self.work, (1e9, 1e9))
-        self._pristine = _fingerprint(self.work)
+        if _fingerprint(self.work) != self._pristine:
+            os.chmod(self.work, 0o755)
+            folders.empty(self.work)
+            os.utime(self.work, (1e9, 1e9))
+            self._pristine = _fingerprint(self.work)
+        self.disk, self._free_at_start = disk, self._free()
 
-    def _deleted_but_open(self, pids: list[int]) -> int:
-        sizes = {}
-        for pid in pids:
-            try:
-                for entry in list(os.scandir(f"/proc/{pid}/fd")):
-                    facts = entry.stat()
-                    if stat.S_ISREG(facts.st_mode) and not facts.st_nlink and facts.st_dev == self._device:
-                        sizes[facts.st_ino] = facts.st_blocks * 512
-            except OSError:
-                continue
-        return sum(sizes.values())
+    def _free(self) -> int:
+        space = os.statvfs(self.work)
+        return space.f_bfree * space.f_frsize
 
-    def overflows(self, pids: list[int]) -> bool:
+    def overflows(self, tree: dict[int, list[str]]) -> bool:
         size = entries = 0
         if _fingerprint(self.work) != self._pristine:
             size, entries = folders.usage(self.work, most_entries(self.disk))
-        return entries > most_entries(self.disk) or size + self._deleted_but_open(pids) > self.disk
+        deleted = DeletedFiles(tree, self.work, self._device)
+        size += deleted.size
+        if deleted.some_unmeasured:  # only then, as others write to the same disk
+            size = max(size, self._free_at_start - self._free())
+        return entries > most_entries(self.disk) or size > self.disk
 
     def is_full(self) -> bool:
         if folders.usage(self.work, most_entries(self.disk))[0] >= self.disk:

@@ -5,29 +5,32 @@ from __future__ import annotations
 import ctypes
 import errno
 import fcntl
+import os
 import struct
 
-from halubox.jail.cell.kernel import call
+from halubox.jail.cell.kernel import CellError, call
 
 SET_MODE_FILTER, NEW_LISTENER, WAIT_KILLABLE = 1, 8, 32
 RECEIVE, SEND, SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
 CONTINUE = SYNC_WAKE_UP = 1
-HANDOVER = 1000
-"""The descriptor over which the listener is handed to the supervisor. No program can have one so high."""
+NO_LISTENER = {
+    errno.EBUSY: "another seccomp listener already watches this process, and the kernel allows only one."
+    " WSL2 sets one up for mirrored networking: use networkingMode=NAT in .wslconfig",
+    errno.EINVAL: "this kernel has no seccomp listeners, as under gVisor: use an ordinary container runtime",
+}
 
 
 def install(program: bytes, seccomp_number: int) -> int:
     """Returns the listener."""
     instructions = ctypes.create_string_buffer(program, len(program))
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
-    try:
-        return call(
-            "syscall", seccomp_number, SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE, header, about="seccomp"
-        )
-    except OSError as error:
-        if error.errno != errno.EINVAL:  # WAIT_KILLABLE came with Linux 5.19
-            raise
-        return call("syscall", seccomp_number, SET_MODE_FILTER, NEW_LISTENER, header, about="seccomp")
+    refusal = 0
+    for flags in (NEW_LISTENER | WAIT_KILLABLE, NEW_LISTENER):  # WAIT_KILLABLE came with Linux 5.19
+        try:
+            return call("syscall", seccomp_number, SET_MODE_FILTER, flags, header)
+        except OSError as error:
+            refusal = error.errno or 0
+    raise CellError(NO_LISTENER.get(refusal, f"the seccomp filter was refused: {os.strerror(refusal)}"))
 
 
 def prefer_same_core(listener: int) -> None:
@@ -44,10 +47,11 @@ class Question:
         self._listener = listener
         data = bytearray(80)
         fcntl.ioctl(listener, RECEIVE, data)
-        self._id, thread, _, number, architecture, _, *arguments = struct.unpack("QIIiIQ6Q", data)
+        self._id, thread, _, number, architecture, instruction, *arguments = struct.unpack("QIIiIQ6Q", data)
         self.thread: int = thread
         self.number: int = number
         self.architecture: int = architecture
+        self.instruction: int = instruction
         self.arguments: list[int] = arguments
 
     def integer(self, index: int) -> int:
@@ -62,6 +66,14 @@ class Question:
                 return file.read(size)
         except (OSError, OverflowError, ValueError):
             return b""
+
+    def is_about_unix_socket(self) -> bool:
+        """Whether its first argument is one. Like `memory`, it must never be all that guards a call."""
+        try:
+            path = f"/proc/{self.thread}/fd/{self.integer(0)}"
+            return os.getxattr(path, "system.sockprotoname").startswith(b"UNIX")
+        except OSError:
+            return False
 
     def _answer(self, error: int, flags: int) -> None:
         try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 from time import monotonic
 
@@ -15,9 +14,11 @@ from halubox.jail.cell.kernel import (
     SIGINT,
     SIGKILL,
     CellError,
+    describe,
     prctl,
 )
 from halubox.jail.cell.launchers import Launcher
+from halubox.jail.cell.probe import ProbeGuard
 from halubox.jail.cell.scratch import HostScratch, MountedScratch, Scratch
 from halubox.jail.cell.watch import Run
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from halubox.jail.cell.messages import Batch, Setup
 
 MOST_LAUNCHERS = 12
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 # A batch is answered in part once it has taken this long or brought this much.
 BATCH_SECONDS, BATCH_BYTES = 0.25, 4 << 20
 
@@ -64,6 +64,13 @@ class Supervisor:
         self._resident: tuple[Run, int] | None = None
         self._last_command: object = None
         self._prepared: tuple[Launcher, bytes]
+        self._has_seen_a_job = False
+
+    def prove(self) -> None:
+        """Raises CellError unless the filter and the watch both work here."""
+        run = self._launch(self._setup["probe"], streams.sealed_file(b""), b"", ProbeGuard)
+        assert isinstance(run.guard, ProbeGuard)
+        run.guard.conclude(run.finish())
 
     def _expand(self, text: str) -> str:
         return text.replace("{job}", self._scratch.job).replace("{scratch}", self._scratch.work)
@@ -80,7 +87,7 @@ class Supervisor:
         if launcher is None:
             if len(self._launchers) == MOST_LAUNCHERS:
                 self._launchers.pop(next(iter(self._launchers))).close()
-            launcher = Launcher(argv, env, stack, policy)
+            launcher = Launcher(argv if self._has_seen_a_job else [], env, stack, policy)
             if not batch["warm"]:
                 launcher.note_own_peak()
         self._launchers[key] = launcher
@@ -104,13 +111,13 @@ class Supervisor:
             self._last_command, self._prepared = command, (launcher, request)
         return self._prepared
 
-    def _launch(self, batch: Batch, stdin: int, brief: bytes) -> Run:
+    def _launch(self, batch: Batch, stdin: int, brief: bytes, guard_class: type[Guard] = Guard) -> Run:
         quota = batch["quota"]
         self._scratch.reset(quota["disk"])
         launcher, request = self._prepare(batch)
         folders.write_files(self._scratch.work, batch["scratch_files"])
-        guard = Guard(
-            launcher, bool(batch["warm"]), quota["processes"], self._scratch.work, bool(self._ruleset)
+        guard = guard_class(
+            launcher, bool(batch["warm"]), quota["processes"], self._scratch, bool(self._ruleset)
         )
         run = Run(launcher, guard, self._scratch, quota)
         ruleset = self._ruleset.for_next_program() if self._ruleset else None
@@ -131,6 +138,7 @@ class Supervisor:
         return run.finish()
 
     def serve(self) -> None:
+        self._has_seen_a_job = True
         batch: Batch = wire.receive()
         changes = batch
         while True:
@@ -175,12 +183,13 @@ def main() -> None:
         os.umask(0o022)
         setup = wire.receive()
         supervisor = Supervisor(setup)
+        supervisor.prove()
         wire.send([])
         supervisor.serve()
     except (EOFError, KeyboardInterrupt):
         pass
     except OSError as error:
-        wire.send(f"{error}: free some space, or set TMPDIR" if error.errno in DISK_FULL else str(error))
+        wire.send(describe(error))
     except Exception as error:
         wire.send(str(error) if isinstance(error, CellError) else repr(error))
     finally:

@@ -73,7 +73,7 @@ class Chain:
 
 def main() -> None:
     if not hasattr(libc, "makecontext"):
-        raise SystemExit("this C library has no makecontext: halubox needs glibc")
+        raise OSError("this C library has no makecontext: halubox needs glibc")
     chains: dict[Request, Chain] = {}
 
     def spawn(request: Request) -> int:

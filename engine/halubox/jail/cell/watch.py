@@ -29,10 +29,10 @@ KILL_SECONDS = 30.0
 class Run:
     def __init__(self, launcher: Launcher, guard: Guard, scratch: Scratch, quota: Quota) -> None:
         self._launcher = launcher
-        self._guard = guard
+        self.guard = guard
         self._scratch = scratch
         self._quota = quota
-        self._meter = Meter(launcher)
+        self._meter = Meter(launcher, scratch.writable_proc)
         self._stdout = Capture(quota["output"])
         self._stderr = Capture(quota["output"], tail=quota["stderr_kept"])
         self._report = Capture(quota["output"] + REPORT_SPARE)
@@ -80,7 +80,7 @@ class Run:
     def exchange(self, requests: int, message: bytes, quota: Quota) -> bytes | None:
         """With a resident tool. None if it ended instead of answering."""
         self._quota = quota
-        self._meter.sample(quota["memory"], self._guard.shared_mappings)
+        self._meter.sample(quota["memory"], self.guard.shared_mappings)
         self._cpu_before = self._meter.cpu
         self._meter.forget_schedule()
         self._begin()
@@ -97,7 +97,7 @@ class Run:
         return None
 
     def spent_on_exchange(self) -> dict[str, object]:
-        self._meter.sample(self._quota["memory"], self._guard.shared_mappings)
+        self._meter.sample(self._quota["memory"], self.guard.shared_mappings)
         return {"cpu_time": self._meter.cpu - self._cpu_before, "wall_time": monotonic() - self._started}
 
     def _step(self) -> None:
@@ -117,8 +117,8 @@ class Run:
             elif descriptor != self._launcher.listener:
                 self._hear_launcher()
             elif event & select.POLLIN:
-                self._guard.answer()
-                if self._guard.violation:
+                self.guard.answer()
+                if self.guard.violation:
                     self._stop("syscall")
 
     def _read(self, descriptor: int, event: int) -> None:
@@ -154,7 +154,7 @@ class Run:
     def _stop(self, breach: str | None) -> None:
         self._breach = self._breach or breach
         if not self._killing_since:
-            self._guard.closed = True
+            self.guard.closed = True
             self._killing_since = self._next_sample = monotonic()
 
     def _tick(self, now: float) -> None:
@@ -180,14 +180,14 @@ class Run:
 
     def _look(self, elapsed: float) -> str | None:
         meter, quota = self._meter, self._quota
-        meter.sample(quota["memory"], self._guard.shared_mappings)
+        meter.sample(quota["memory"], self.guard.shared_mappings)
         if meter.memory > quota["memory"]:
             return "memory"
         if meter.cpu - self._cpu_before > quota["time"]:
             return "time"
         if sum(map(len, meter.tree.values())) > 2 * quota["processes"]:  # forks that raced the count
             return "processes"
-        if self._scratch.overflows(list(meter.tree)):
+        if self._scratch.overflows(meter.tree):
             return "disk"
         if elapsed > min(0.2, quota["wall"] / 4):
             meter.sample_schedule()
@@ -208,7 +208,7 @@ class Run:
         breach = self._breach or self._breach_in_hindsight(code, cpu, memory)
         if breach:
             facts["breach"] = breach
-            facts["syscall"] = self._guard.violation or self._guard.refusal
+            facts["syscall"] = self.guard.violation or self.guard.refusal
         if self._stderr.total > self._quota["stderr_kept"]:
             facts["stderr_cut"] = True
         for name, capture in (("stdout", self._stdout), ("stderr", self._stderr), ("report", self._report)):
@@ -221,6 +221,6 @@ class Run:
             return "memory"
         if cpu > self._quota["time"] or code == -SIGXCPU:
             return "time"
-        if code == -SIGXFSZ or self._scratch.overflows([]) or (code and self._scratch.is_full()):
+        if code == -SIGXFSZ or self._scratch.overflows({}) or (code and self._scratch.is_full()):
             return "disk"
-        return "syscall" if code and self._guard.refusal else None
+        return "syscall" if code and self.guard.refusal else None
