@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from halubox import Sandbox
-from halubox.health import check_host
+from halubox.core.health import check_host
 
 ROWS = []
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from msgspec import structs
 
 from halubox import Sandbox
-from halubox.cases import Job, Test
-from halubox.errors import InputError
 from halubox.fuzz.assertions import literal_calls
 from halubox.fuzz.differential import COUNT, Campaign, fuzz
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "humanevalpack"
 LANGUAGES = ("python", "cpp", "java", "js")

@@ -20,9 +20,9 @@ from msgspec import structs
 
 from convert_codet import DATA, codet_samples, read_rows
 from halubox import Limits, Sandbox
-from halubox.bounds import ALPHA, EPSILON_E, is_entailed
 from halubox.datasets import open_benchmark
 from halubox.fuzz.behaviour import agreement, blocks, observe
+from halubox.grading.intervals import ALPHA, EPSILON_E, is_entailed
 from halubox.selective import calibrate
 from halubox.selective.records import DELTA, Settings
 from halubox.selective.search import Search

@@ -14,7 +14,7 @@ import pytest
 
 import rivals
 import workloads
-from halubox.benchmark.workload import SUMS, salted
+from halubox.throughput.workload import SUMS, salted
 from mbxp import DATA
 
 NAMES = {"python": "Python", "cpp": "C++", "java": "Java", "js": "JavaScript", "perl": "Perl"}

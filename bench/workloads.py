@@ -7,7 +7,7 @@ import os
 import random
 import re
 
-from halubox.benchmark.workload import SUMS, salted
+from halubox.throughput.workload import SUMS, salted
 from mbxp import DATA, mbxp_jobs, plain_verdicts
 
 MBXP_COUNTS = {"cpp": 12, "java": 20, "js": 60, "perl": 120}

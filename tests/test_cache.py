@@ -11,7 +11,7 @@ import pytest
 
 from command_line import sandbox
 from halubox import Sandbox
-from halubox.cache import Cache
+from halubox.core.cache import Cache
 
 SOURCE = '#include <cstdio>\nint main() { puts("hi"); }'
 

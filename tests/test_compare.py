@@ -3,9 +3,9 @@ from fractions import Fraction
 
 import pytest
 
-from halubox import compare as compare_module
-from halubox.cases import Compare
-from halubox.compare import RULES, difference
+from halubox.grading import compare as compare_module
+from halubox.grading.compare import RULES, difference
+from halubox.model.jobs import Compare
 
 TOKENS, LINES, EXACT = Compare("tokens"), Compare("lines"), Compare("exact")
 LONG = "7" * 10_000

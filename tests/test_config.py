@@ -1,8 +1,9 @@
 import pytest
 
 from halubox import InputError
-from halubox.inputs.config import load_config, parse_runners
+from halubox.cli.config import load_config
 from halubox.runner import Toolchain
+from halubox.validation.toolchains import parse_runners
 
 
 def test_paths_become_absolute(tmp_path, monkeypatch):

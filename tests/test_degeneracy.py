@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from halubox.trace.degeneracy import degeneration
+from halubox.grading.degeneration.rules import degeneration
 from shared_data import shared_rows
 
 

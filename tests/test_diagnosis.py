@@ -2,7 +2,7 @@
 
 import pytest
 
-from halubox.registry import runner_classes
+from halubox.core.registry import runner_classes
 from halubox.runner import Runner
 
 RECURSION = (

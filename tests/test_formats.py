@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from halubox import Compare, InputError, Limits, Test
-from halubox.inputs.testfile import Suite, load_tests
+from halubox.datasets.testfiles.reader import Suite, load_tests
 
 COMPANION = {
     "name": "A. Sum",

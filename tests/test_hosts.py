@@ -144,5 +144,6 @@ def test_soft_ulimits_do_not_reach_programs():
         for kind, soft in ((resource.RLIMIT_AS, 2048 * MIB), (resource.RLIMIT_NOFILE, 100)):
             resource.setrlimit(kind, (soft, resource.getrlimit(kind)[1]))
 
-    source = "import mmap\nmmap.mmap(-1, 3 << 30, mmap.MAP_PRIVATE)\nkept = [open('/dev/null') for _ in range(400)]"
+    source = "import mmap\nmmap.mmap(-1, 3 << 30, mmap.MAP_PRIVATE)\n"
+    source += "kept = [open('/dev/null') for _ in range(400)]"
     assert judge(source=source, preexec_fn=lower) == "passed None"

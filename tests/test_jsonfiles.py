@@ -5,7 +5,7 @@ import random
 import pytest
 
 from halubox import InputError
-from halubox.inputs import jsonfiles
+from halubox.datasets import jsonfiles
 
 ROWS = [{"id": n, "text": "é\u2028\n" * n, "more": [1.5, None, True]} for n in range(5)]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)

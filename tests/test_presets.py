@@ -4,8 +4,8 @@ from fractions import Fraction
 import pytest
 
 from halubox import Compare, InputError
-from halubox.compare import RULES, difference
-from halubox.inputs.settings import parse_compare
+from halubox.grading.compare import RULES, difference
+from halubox.validation.settings import parse_compare
 
 ABSOLUTE, RELATIVE = "kattis float_absolute_tolerance 0.01", "kattis float_relative_tolerance 0.01"
 

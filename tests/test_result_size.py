@@ -7,8 +7,8 @@ import pytest
 from halubox import Job, Limits, Test
 from halubox.core import ledger
 from halubox.fuzz.harness import answered
-from halubox.limits import MIB
-from halubox.results import TestResult
+from halubox.model.limits import MIB
+from halubox.model.results import TestResult
 
 
 @pytest.fixture

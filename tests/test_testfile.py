@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from halubox import Checker, Compare, InputError, Limits, Test
-from halubox.inputs.testfile import Suite, load_tests, read_text
+from halubox.datasets.testfiles.reader import Suite, load_tests, read_text
 
 DOCUMENT = json.dumps(
     {
@@ -81,9 +81,11 @@ def test_a_checker(save):
 
 def test_a_plain_file_loads_no_other_format(save):
     script = (
-        "import json, sys; from halubox.inputs.testfile import load_tests; before = set(sys.modules);"
+        "import json, sys; from halubox.datasets.testfiles.reader import load_tests;"
+        "before = set(sys.modules);"
         "load_tests(sys.argv[1]); print(sorted(set(sys.modules) - before),"
-        "{'yaml', 'gzip', 'halubox.values', 'halubox.inputs.apps', 'halubox.inputs.folders'} & before)"
+        "{'yaml', 'gzip', 'halubox.grading.values',"
+        " 'halubox.datasets.testfiles.apps', 'halubox.datasets.testfiles.folders'} & before)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, save(DOCUMENT)]) == b"[] set()\n"
 

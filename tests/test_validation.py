@@ -6,7 +6,7 @@ import numpy
 import pytest
 
 from halubox import Compare, InputError, Job, Limits, Test
-from halubox.inputs.validation import (
+from halubox.validation.jobs import (
     MAX_SOURCE,
     MAX_TESTS,
     parse_compare,

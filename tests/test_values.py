@@ -8,9 +8,10 @@ import sys
 
 import pytest
 
-from halubox import Compare, values
-from halubox.inputs.validation import parse_tests
-from halubox.values import dumps, loads, value_difference
+from halubox import Compare
+from halubox.grading import values
+from halubox.grading.values import dumps, loads, value_difference
+from halubox.validation.jobs import parse_tests
 
 HUGE = 10**10_000 + 7
 
@@ -154,7 +155,7 @@ def test_a_far_larger_value_is_not_parsed(monkeypatch):
 
 
 def test_deep_nesting_is_refused_under_a_raised_recursion_limit():
-    code = """import sys; from halubox.values import loads
+    code = """import sys; from halubox.grading.values import loads
 sys.setrecursionlimit(10**7)
 assert len(loads('["' + '[' * 9000 + '", ' + '[], ' * 9000 + '0]')) == 9002
 try: loads("[" * 10**6)

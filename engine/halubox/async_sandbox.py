@@ -8,13 +8,13 @@ from typing import Self
 import anyio
 from anyio.abc import TaskGroup
 
-from halubox.cases import Checker, CheckerFunction, Compare, Test
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
-from halubox.errors import InputError
-from halubox.inputs.validation import parse_job
-from halubox.limits import Limits
-from halubox.results import Result
+from halubox.model.errors import InputError
+from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
+from halubox.model.limits import Limits
+from halubox.model.results import Result
+from halubox.validation.jobs import parse_job
 
 READ_AHEAD = 64
 """Jobs taken from `run_many`'s input for each worker, so that one slow job does not idle the rest."""

@@ -13,10 +13,11 @@ import msgspec
 import pluggy
 from msgspec import Struct
 
-from halubox.errors import InputError, SandboxError
-from halubox.limits import Limits
-from halubox.outcome import Outcome
-from halubox.taxonomy import Basis, Subcategory
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.limits import Limits
+from halubox.model.outcome import Outcome
+from halubox.model.taxonomy import Basis, Subcategory
+from halubox.syntax import Outline, Part, Syntax, Token
 
 __all__ = [
     "JOB",
@@ -29,12 +30,16 @@ __all__ = [
     "InputError",
     "Limits",
     "Outcome",
+    "Outline",
+    "Part",
     "Program",
     "Project",
     "Runner",
     "SandboxError",
     "Source",
     "Subcategory",
+    "Syntax",
+    "Token",
     "Toolchain",
     "Tools",
     "hookimpl",
@@ -278,6 +283,11 @@ class Runner(ABC):
             f"{self.name} needs {wanted}, which was not found: {self.install_hint},"
             f" or set runners.{self.name}.executable"
         )
+
+    @classmethod
+    def syntax(cls) -> Syntax:
+        """How to read the language's text, in replies and in failed programs. Import parsers in here."""
+        return Syntax()
 
     def paths(self) -> Sequence[str]:
         """What its commands read beyond the system's folders, the executable, the user's

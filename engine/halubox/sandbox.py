@@ -10,14 +10,14 @@ from concurrent.futures import CancelledError, Future
 from typing import Self, TypeVar
 
 from halubox.async_sandbox import READ_AHEAD, check_jobs
-from halubox.cases import Checker, CheckerFunction, Compare, Test
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.core.forks import forget_unfinished_imports
-from halubox.errors import InputError
-from halubox.inputs.validation import parse_job
-from halubox.limits import Limits
-from halubox.results import Result
+from halubox.model.errors import InputError
+from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
+from halubox.model.limits import Limits
+from halubox.model.results import Result
+from halubox.validation.jobs import parse_job
 
 T = TypeVar("T")
 Item = TypeVar("Item")

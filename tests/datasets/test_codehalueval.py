@@ -3,7 +3,7 @@ import json
 import pytest
 
 from command_line import sandbox
-from halubox.taxonomy import CATEGORIES
+from halubox.model.taxonomy import CATEGORIES
 
 AUTHORS = [
     *(f"{name} Hallucination" for name in ("Data Compliance", "Structural Access", "Identification")),

@@ -14,7 +14,7 @@ from halubox.evaluate import folder
 from halubox.evaluate.records import read_results
 from halubox.evaluate.rows import row_of
 from halubox.evaluate.run import Plan, evaluate
-from halubox.results import Error
+from halubox.model.results import Error
 
 
 class Samples:

@@ -7,7 +7,7 @@ import pytest
 from halubox.evaluate.records import Invented, Row
 from halubox.evaluate.statistics import clopper_pearson, estimate, pass_at_k
 from halubox.evaluate.tally import RunTally, Tally
-from halubox.results import label
+from halubox.model.results import label
 
 
 def row(task, verdict="passed", subcategory=None, **fields):

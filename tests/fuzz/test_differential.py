@@ -2,7 +2,7 @@ import pytest
 
 from halubox import InputError, Job, Limits, Test
 from halubox.fuzz.differential import Campaign, fuzz
-from halubox.values import typed_like
+from halubox.grading.values import typed_like
 
 DOUBLE = "print(2 * int(input()))"
 STDIN = [Test(input="7\n", output="14"), Test(input="40\n", output="80")]

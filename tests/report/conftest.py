@@ -5,9 +5,9 @@ import msgspec
 import pytest
 
 from halubox.evaluate import records
-from halubox.limits import Limits
-from halubox.results import Error, label
-from halubox.taxonomy import CATEGORIES
+from halubox.model.limits import Limits
+from halubox.model.results import Error, label
+from halubox.model.taxonomy import CATEGORIES
 
 OFFLINE_FLAGS = [
     "--disable-gpu",

@@ -4,9 +4,9 @@ import os
 import pytest
 
 from command_line import sandbox
-from halubox.errors import InputError
 from halubox.evaluate.records import InputFile
-from halubox.limits import Limits
+from halubox.model.errors import InputError
+from halubox.model.limits import Limits
 from halubox.report import write_report
 from halubox.report.runs import read_runs, settings_side_by_side, warnings
 

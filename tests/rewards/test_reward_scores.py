@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from halubox import InputError, Sandbox, SandboxError
-from halubox.inputs.validation import MAX_SOURCE, MAX_TESTS
-from halubox.results import Error, Result, TestResult, label
+from halubox.model.results import Error, Result, TestResult, label
 from halubox.rewards import Reward, compute_score, trl_reward
 from halubox.rewards.scoring import MOST_WEIGHT, Scale
+from halubox.validation.jobs import MAX_SOURCE, MAX_TESTS
 from shared_data import shared_rows
 
 RIGHT = "print(sum(map(int, input().split())))"

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from halubox import Sandbox
-from halubox.errors import SandboxError
+from halubox.model.errors import SandboxError
 from halubox.runner import Toolchain
 from halubox_java import JavaRunner
 from halubox_java.jdk import split_flags

@@ -118,7 +118,7 @@ def test_reads_the_project_without_running_it(box, tmp_path):
 
 
 def test_modules_that_do_not_load_hide_nothing_else(tmp_path, monkeypatch):
-    monkeypatch.setattr("halubox_python._static.installed.IMPORT_SECONDS", 0.5)
+    monkeypatch.setattr("halubox_python.static.installed.IMPORT_SECONDS", 0.5)
     modules = {"crashes": "import os; os._exit(1)", "hangs": "import time; time.sleep(20)", "fails": "1 / 0"}
     for name, text in modules.items():
         (tmp_path / f"{name}.py").write_text(text)
@@ -128,7 +128,7 @@ def test_modules_that_do_not_load_hide_nothing_else(tmp_path, monkeypatch):
 
 
 def test_a_missing_extra_is_named(box, monkeypatch):
-    monkeypatch.setattr("halubox_python._static.checker.ruff_binary", lambda: None)
+    monkeypatch.setattr("halubox_python.static.checker.ruff_binary", lambda: None)
     job = Job(language="python", source="x = 1", tests=[])
     (found,) = on_engine(box, inspect, [job])
     assert found.alarms is None and "halubox[static]" in found.fault.message

@@ -6,8 +6,8 @@ import re
 import numpy
 import pytest
 
-from halubox.bounds import is_entailed, lower_bound, upper_bound
-from halubox.errors import InputError
+from halubox.grading.intervals import is_entailed, lower_bound, upper_bound
+from halubox.model.errors import InputError
 from halubox.selective import Calibration, calibrate
 
 

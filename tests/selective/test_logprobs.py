@@ -4,8 +4,8 @@ import math
 import numpy
 import pytest
 
-from halubox.errors import InputError
-from halubox.logprobs import summarise
+from halubox.datasets.logprobs import summarise
+from halubox.model.errors import InputError
 
 VALUES = [-0.5, -2.0, -0.5]
 FIGURES = {"mean": -1.0, "min": -2.0, "sum": -3.0}

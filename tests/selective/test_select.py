@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from halubox.errors import InputError
+from halubox.model.errors import InputError
 from halubox.selective import Choice, calibrate, select
 
 

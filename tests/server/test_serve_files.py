@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from halubox.errors import InputError
+from halubox.model.errors import InputError
 from halubox.server.files import plain_path
 
 

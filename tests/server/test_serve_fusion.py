@@ -9,7 +9,7 @@ import sandbox_fusion
 from sandbox_fusion import RunCodeRequest, SummaryMapping
 
 from command_line import CHECKOUT
-from halubox.benchmark.workload import salted
+from halubox.throughput.workload import salted
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 

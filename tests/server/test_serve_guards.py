@@ -10,7 +10,7 @@ import pytest
 import sandbox_fusion
 
 from command_line import sandbox
-from halubox.errors import InputError
+from halubox.model.errors import InputError
 from halubox.server.address import check_exposure, resolve
 
 TOKEN = "s3cret-token"

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 from halubox import Job, Limits, Test
-from halubox.cases import Compare
+from halubox.model.jobs import Compare
 
 JOB = {"language": "python", "source": "print(1)", "tests": [{"output": "1"}]}
 MEASURED = ("cpu_time", "wall_time", "memory")

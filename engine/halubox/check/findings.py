@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from halubox.cases import Test
-from halubox.taxonomy import Category, Subcategory
+from halubox.model.jobs import Test
+from halubox.model.taxonomy import Category, Subcategory
 
 Layer = Literal["static", "tests", "fuzz"]
 Status = Literal["passed", "failed", "skipped", "error"]

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
-from halubox.cases import Job
 from halubox.check.findings import CheckedFile, Finding, Layer, Report, Status, Trouble
 from halubox.check.silence import is_silenced
 from halubox.check.static import MESSAGE_CHARS, findings_of, inspect
 from halubox.check.targets import Target
 from halubox.core.engine import Engine, Inspection
-from halubox.errors import InputError, SandboxError
 from halubox.fuzz.differential import Campaign, Findings, fuzz
 from halubox.fuzz.harness import Harness
-from halubox.inputs.validation import parse_job
-from halubox.results import Result
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.jobs import Job
+from halubox.model.results import Result
 from halubox.sandbox import Sandbox, on_engine
+from halubox.validation.jobs import parse_job
 
 INPUT_CHARS = 200
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from halubox.inputs.validation import MAX_SOURCE
+from halubox.validation.jobs import MAX_SOURCE
 
 MOST_NAMES = 20_000
 _INSTALLED = {"node_modules", "__pycache__", "site-packages"}

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from halubox import __version__
 from halubox.check.findings import Finding, Report
-from halubox.taxonomy import MEANINGS
+from halubox.model.taxonomy import MEANINGS
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _MEANINGS = {

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
-from halubox.cases import Job
 from halubox.check.findings import Finding
 from halubox.check.project import NoProject
 from halubox.check.spelling import closest
 from halubox.core.engine import Engine, Inspection
-from halubox.registry import runner_classes
+from halubox.core.registry import runner_classes
+from halubox.grading.degeneration.rules import degeneration
+from halubox.model.jobs import Job
+from halubox.model.taxonomy import CATEGORIES
 from halubox.runner import Alarm, Program, Source
-from halubox.taxonomy import CATEGORIES
-from halubox.trace.degeneracy import degeneration
 
 MESSAGE_CHARS = 1000
 MOST_SUGGESTIONS = 200

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from halubox.check.findings import Trouble
 from halubox.check.project import FolderProject, root_of, walk
-from halubox.errors import InputError
-from halubox.inputs.testfile import file_name, read_text
-from halubox.inputs.validation import MAX_SOURCE
-from halubox.registry import language_of, runner_classes
+from halubox.core.registry import language_of, runner_classes
+from halubox.datasets.testfiles.reader import file_name, read_text
+from halubox.model.errors import InputError
 from halubox.runner import Source
+from halubox.validation.jobs import MAX_SOURCE
 
 
 class Target(NamedTuple):

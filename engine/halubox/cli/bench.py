@@ -7,12 +7,12 @@ import msgspec
 from rich.console import Console
 from rich.table import Column, Table
 
-from halubox.benchmark.measure import Measurement, Rate, measure
-from halubox.benchmark.workload import SUMS, TESTS_IN_A_JOB
 from halubox.cli import options
-from halubox.errors import InputError
-from halubox.inputs.testfile import file_name, read_text
-from halubox.registry import find_language
+from halubox.core.registry import find_language
+from halubox.datasets.testfiles.reader import file_name, read_text
+from halubox.model.errors import InputError
+from halubox.throughput.measure import Measurement, Rate, measure
+from halubox.throughput.workload import SUMS, TESTS_IN_A_JOB
 
 
 def _load(path: str) -> Measurement:

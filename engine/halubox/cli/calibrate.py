@@ -7,13 +7,12 @@ from typing import Any, get_args
 
 import click
 
-from halubox.bounds import ALPHA, EPSILON_E
 from halubox.cli import options, status
 from halubox.cli.display import printable
-from halubox.errors import InputError
 from halubox.evaluate.fuzz_records import FUZZ, FUZZ_TESTS
 from halubox.evaluate.records import MANIFEST, RESULTS, SUMMARY
-from halubox.inputs.fields import file_name
+from halubox.grading.intervals import ALPHA, EPSILON_E
+from halubox.model.errors import InputError
 from halubox.selective.advice import percent
 from halubox.selective.calibration import fit
 from halubox.selective.plot import risk_plot
@@ -29,6 +28,7 @@ from halubox.selective.records import (
     write_file,
 )
 from halubox.selective.scores import MEANINGS
+from halubox.validation.fields import file_name
 
 _RUN_FILES = (FUZZ, FUZZ_TESTS, MANIFEST, RESULTS, SUMMARY)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from halubox.cases import Job
 from halubox.cli import options
 from halubox.fuzz.differential import COUNT, Campaign
-from halubox.limits import Limits
+from halubox.model.jobs import Job
+from halubox.model.limits import Limits
 
 TOOL_LIMITS = Limits(time=10, memory=1024)
 

@@ -7,8 +7,6 @@ from typing import Any
 import click
 import msgspec
 
-from halubox import values
-from halubox.cases import Job
 from halubox.check.findings import Finding, Report
 from halubox.check.pipeline import Gate, check
 from halubox.check.sarif import to_sarif
@@ -16,10 +14,12 @@ from halubox.check.targets import find_targets
 from halubox.cli import options, status
 from halubox.cli.campaign import campaign_from, campaign_options
 from halubox.cli.display import printable
-from halubox.errors import InputError
+from halubox.core.registry import find_language
+from halubox.datasets.testfiles.reader import Suite, load_tests
 from halubox.fuzz.differential import Campaign
-from halubox.inputs.testfile import Suite, load_tests
-from halubox.registry import find_language
+from halubox.grading import values
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job
 from halubox.sandbox import Sandbox
 
 

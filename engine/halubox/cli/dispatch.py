@@ -8,7 +8,7 @@ import click
 
 from halubox import __version__
 from halubox.cli.status import BAD_INPUT, INTERRUPTED, OUR_FAULT
-from halubox.errors import InputError, SandboxError
+from halubox.model.errors import InputError, SandboxError
 
 COMMANDS = ("run", "check", "fuzz", "eval", "report", "calibrate", "select", "serve", "bench", "doctor")
 
@@ -60,6 +60,6 @@ def dispatch() -> int:
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except Exception as error:  # Python would exit with 1, which blames the program
-        from halubox.registry import blame
+        from halubox.core.registry import blame
 
         return _fail(blame(error), OUR_FAULT)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import click
 
-from halubox.results import Result, TestResult
-from halubox.taxonomy import MEANINGS
+from halubox.model.results import Result, TestResult
+from halubox.model.taxonomy import MEANINGS
 
 ROWS = 12
 LINE_CHARS = 200

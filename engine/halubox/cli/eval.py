@@ -12,20 +12,20 @@ from typing import Any
 import click
 import msgspec
 
-from halubox.cases import Checker, Compare, Job
 from halubox.cli import eval_display, options, status
 from halubox.core.engine import inline_engine
+from halubox.core.registry import find_language
 from halubox.core.scheduler import Inline
 from halubox.datasets import Options, open_benchmark
-from halubox.errors import InputError
 from halubox.evaluate.fuzzing import FuzzPlan
 from halubox.evaluate.records import REPORT, RESULTS, SUMMARY, Summary
 from halubox.evaluate.run import Plan, evaluate
 from halubox.jail.bpf import check_names
-from halubox.limits import Limits
+from halubox.model.errors import InputError
+from halubox.model.jobs import Checker, Compare, Job
+from halubox.model.limits import Limits
 from halubox.ray import RaySandbox
 from halubox.ray.command import on_cluster
-from halubox.registry import find_language
 from halubox.sandbox import Sandbox
 
 

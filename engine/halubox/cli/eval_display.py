@@ -8,7 +8,7 @@ import click
 
 from halubox.cli.display import printable
 from halubox.evaluate.records import FuzzScores, Layers, PassRates, Rate, Scores, Summary
-from halubox.taxonomy import CATEGORIES
+from halubox.model.taxonomy import CATEGORIES
 
 LISTED = 10
 

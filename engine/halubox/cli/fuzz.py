@@ -9,15 +9,15 @@ import click
 import msgspec
 from msgspec import UNSET
 
-from halubox import bounds, values
-from halubox.cases import Job, Test
 from halubox.cli import display, options, status
 from halubox.cli.campaign import campaign_from, campaign_options
-from halubox.errors import InputError
+from halubox.datasets.testfiles.reader import Suite, file_name, load_tests
 from halubox.fuzz.differential import Report, fuzz, with_bound
 from halubox.fuzz.harness import Harness
-from halubox.inputs.testfile import Suite, file_name, load_tests
-from halubox.results import Result
+from halubox.grading import intervals, values
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
+from halubox.model.results import Result
 from halubox.sandbox import Sandbox
 
 LINES_SHOWN = 12
@@ -84,9 +84,9 @@ def _lines(report: Report, file: str, job: Job) -> Iterator[str]:
 @click.option("--reference", "-r", required=True, metavar="FILE", help="A right solution, in any language.")
 @click.option("--tests", "-t", metavar="PATH", help="Seed tests, from which inputs are inferred.")
 @campaign_options
-@click.option("--alpha", type=_SHARE, default=bounds.ALPHA, show_default=True, help="Share that may fail.")
+@click.option("--alpha", type=_SHARE, default=intervals.ALPHA, show_default=True, help="Share that may fail.")
 @click.option(
-    "--epsilon-e", type=_SHARE, default=bounds.EPSILON_E, show_default=True, help="The bound's risk."
+    "--epsilon-e", type=_SHARE, default=intervals.EPSILON_E, show_default=True, help="The bound's risk."
 )
 @click.option("--save", metavar="FILE", help="Write the generated tests as a test file.")
 @click.option("--language", "-l", metavar="NAME", help="Of FILE. By default, its extension decides.")
@@ -107,7 +107,7 @@ def command(file: str, tests: str | None, save: str | None, as_json: bool, **fla
         _check_target(
             save, [file, tests, *(flags[k] for k in ("reference", "generator", "validator", "checker"))]
         )
-    bounds.beta_quantile()
+    intervals.beta_quantile()
     with Sandbox(**options.sandbox_arguments(flags)) as box:
         findings, generated = fuzz(box, campaign)
     report = with_bound(findings, flags["alpha"], flags["epsilon_e"])

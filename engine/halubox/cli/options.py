@@ -6,15 +6,15 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-from halubox.cases import Checker, Compare, Job
-from halubox.errors import InputError
-from halubox.inputs.config import load_config
-from halubox.inputs.fields import as_text
-from halubox.inputs.testfile import Suite, file_name, read_text
-from halubox.inputs.validation import MAX_SOURCE, parse_compare, parse_limits
+from halubox.cli.config import load_config
+from halubox.core.registry import find_language, language_of, runner_classes
+from halubox.datasets.testfiles.reader import Suite, file_name, read_text
 from halubox.jail.modes import MODES
-from halubox.limits import Limits
-from halubox.registry import find_language, language_of, runner_classes
+from halubox.model.errors import InputError
+from halubox.model.jobs import Checker, Compare, Job
+from halubox.model.limits import Limits
+from halubox.validation.fields import as_text
+from halubox.validation.jobs import MAX_SOURCE, parse_compare, parse_limits
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -7,8 +7,8 @@ import click
 import msgspec
 
 from halubox.cli import options, status
-from halubox.errors import InputError
 from halubox.evaluate.records import RESULTS, SUMMARY
+from halubox.model.errors import InputError
 from halubox.report import terminal, write_report
 from halubox.report.runs import read_runs, settings_side_by_side, warnings
 

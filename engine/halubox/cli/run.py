@@ -6,14 +6,14 @@ from typing import Any
 import click
 import msgspec
 
-from halubox.cases import Job, Test
 from halubox.cli import display, options, status
 from halubox.core.engine import inline_engine
 from halubox.core.scheduler import Inline
-from halubox.errors import InputError, SandboxError
-from halubox.inputs.testfile import Suite, file_name, load_tests, read_text
-from halubox.inputs.validation import MAX_JOB_TEXT, MAX_SOURCE, parse_job
-from halubox.results import Error, Result
+from halubox.datasets.testfiles.reader import Suite, file_name, load_tests, read_text
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.jobs import Job, Test
+from halubox.model.results import Error, Result
+from halubox.validation.jobs import MAX_JOB_TEXT, MAX_SOURCE, parse_job
 
 MOST_TESTS_INLINE = 8
 """Up to here, a second worker would rarely win back the time that an event loop takes to load."""

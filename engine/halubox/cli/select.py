@@ -11,10 +11,10 @@ from halubox.cli import options, status
 from halubox.cli.calibrate import check_target, guarantee, warn
 from halubox.cli.display import printable
 from halubox.datasets import Options
-from halubox.inputs.fields import file_name
 from halubox.sandbox import Sandbox
 from halubox.selective.records import SCHEMA, Calibration, Choice, write_file
 from halubox.selective.selection import choose
+from halubox.validation.fields import file_name
 
 _ROWS = 20
 

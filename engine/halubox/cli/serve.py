@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from halubox.cli import options
-from halubox.errors import InputError
-from halubox.inputs.validation import parse_limits
+from halubox.model.errors import InputError
 from halubox.server.caps import CAPPED, Caps, flag_of
+from halubox.validation.jobs import parse_limits
 
 _DEFAULTS = Caps()
 _UNITS = {"time": "SECONDS", "wall": "SECONDS", "compile_time": "SECONDS", "processes": "N"}

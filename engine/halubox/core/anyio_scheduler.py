@@ -5,7 +5,7 @@ from collections.abc import Callable
 import anyio
 import anyio.to_thread
 
-from halubox.core.scheduler import SILENCE_SECONDS, Event, Lane, T
+from halubox.core.scheduler import SILENCE_SECONDS, Event, T, Work
 
 
 class AnyIO:
@@ -20,9 +20,9 @@ class AnyIO:
     async def in_thread(self, function: Callable[[], T]) -> T:
         return await anyio.to_thread.run_sync(function, abandon_on_cancel=True)
 
-    async def run_lanes(self, lane: Lane) -> None:
+    async def run_copies(self, work: Work) -> None:
         async def run() -> None:
-            await lane(lambda: group.start_soon(run))
+            await work(lambda: group.start_soon(run))
 
         async with anyio.create_task_group() as group:
             await run()

@@ -2,12 +2,12 @@
 
 import msgspec
 
-from halubox.cache import key_of
-from halubox.core.tools import BuildLimitError, JobTools, Workshop
-from halubox.errors import SandboxError
+from halubox.core.cache import key_of
+from halubox.core.tools import BuildLimitError, JobTools, Shared
 from halubox.jail.handle import CellLost
-from halubox.limits import Limits
-from halubox.results import Compilation
+from halubox.model.errors import SandboxError
+from halubox.model.limits import Limits
+from halubox.model.results import Compilation
 from halubox.runner import Build, Program, Runner
 
 OUTPUT_CHARS = 64 << 10
@@ -23,25 +23,25 @@ async def _compile(runner: Runner, program: Program, tools: JobTools) -> Build:
 
 
 async def build_program(
-    shop: Workshop,
+    shared: Shared,
     runner: Runner,
     program: Program,
-    ticket: int,
+    job_number: int,
     limits: Limits,
     attached: dict[str, bytes] | None = None,
 ) -> tuple[Build, Compilation | None]:
-    tools = JobTools(shop, runner, ticket, limits, attached)
+    tools = JobTools(shared, runner, job_number, limits, attached)
     cached = True
 
     async def load_or_compile() -> Build:
         nonlocal cached
-        if stored := shop.cache.get(key):
+        if stored := shared.cache.get(key):
             build, assets = msgspec.msgpack.decode(stored, type=tuple[Build, list[str]])
             if all(map(tools.find_asset, assets)):
                 return build
         cached = False
         build = await _compile(runner, program, tools)
-        shop.cache.put(key, msgspec.msgpack.encode((build, sorted(tools.assets_used))))
+        shared.cache.put(key, msgspec.msgpack.encode((build, sorted(tools.assets_used))))
         return build
 
     try:
@@ -49,9 +49,13 @@ async def build_program(
             return await runner.build(program, tools), None
         # Builds may name assets by their path, so a cache that was moved starts afresh.
         key = key_of(
-            shop.registry.identity(runner), shop.cache.assets, program, limits.compile_time, attached or None
+            shared.registry.identity(runner),
+            shared.cache.assets,
+            program,
+            limits.compile_time,
+            attached or None,
         )
-        build = await shop.builds.get(key, load_or_compile)
+        build = await shared.builds.get(key, load_or_compile)
     except BuildLimitError as error:
         build = Build(output=str(error), fault=error.fault)
     output = build.output[:OUTPUT_CHARS]

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from halubox.cache import Cache, key_of
+from halubox.core.cache import Cache, key_of
 from halubox.core.pool import Pool
 from halubox.core.scheduler import Scheduler
-from halubox.errors import SandboxError
 from halubox.jail import host_limits
 from halubox.jail.handle import Cell
 from halubox.jail.modes import MODES, NEEDS, Plan
 from halubox.jail.spawn import PACKAGE
-from halubox.limits import MIB, Limits
-from halubox.outcome import Outcome
+from halubox.model.errors import SandboxError
+from halubox.model.limits import MIB, Limits
+from halubox.model.outcome import Outcome
 from halubox.runner import SCRATCH, Command
 
 if TYPE_CHECKING:
@@ -175,17 +175,17 @@ class Cells:
             "resident": False,
         }
 
-    async def run(self, ticket: int, batch: "Batch") -> list[Outcome]:
-        """The outcomes of the first few inputs. Lower tickets are served first."""
+    async def run(self, job_number: int, batch: "Batch") -> list[Outcome]:
+        """The outcomes of the first few inputs. Lower job numbers are served first."""
         self._follow_cache()
-        outcomes = await self._pool.run(ticket, batch)
+        outcomes = await self._pool.run(job_number, batch)
         for index, outcome in enumerate(outcomes):
             if outcome.was_killed:  # perhaps by the host, which would not be the program's fault
                 again: Batch = {**batch, "inputs": batch["inputs"][index : index + 1]}
-                outcomes[index] = (await self._pool.run(ticket, again))[0]
+                outcomes[index] = (await self._pool.run(job_number, again))[0]
         return outcomes
 
-    async def ask(self, ticket: int, batch: "Batch") -> Outcome:
+    async def ask(self, job_number: int, batch: "Batch") -> Outcome:
         """A resident tool's answer is the stdout of an outcome with no exit code or signal."""
         self._follow_cache()
         if batch["argv"] not in self._residents:
@@ -199,10 +199,10 @@ class Cells:
             return {**batch, "quota": quota, "resident": True}
 
         pool = self._residents[batch["argv"]]
-        outcome = (await pool.run(ticket, for_cell))[0]
+        outcome = (await pool.run(job_number, for_cell))[0]
         if outcome.ended and outcome.breach not in ("time", "wall"):  # perhaps worn out, or killed
             pool.renew()
-            outcome = (await pool.run(ticket, for_cell))[0]
+            outcome = (await pool.run(job_number, for_cell))[0]
         return outcome
 
     def _pools(self) -> list[Pool]:

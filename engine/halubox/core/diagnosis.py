@@ -6,11 +6,11 @@ import os
 import msgspec
 
 from halubox.core.tools import BuildLimitError, JobTools
-from halubox.errors import SandboxError
+from halubox.grading.verdicts import error_of
 from halubox.jail.spawn import PACKAGE, interpreter
-from halubox.results import Error, TestResult, label
+from halubox.model.errors import SandboxError
+from halubox.model.results import Error, TestResult, label
 from halubox.runner import Attempt, Fault, Runner
-from halubox.trace.verdicts import error_of
 
 SIGBUS, SIGSEGV = 7, 11
 
@@ -22,8 +22,8 @@ def tracer_library() -> list[str]:
 
 
 async def _trace(runner: Runner, attempt: Attempt, tools: JobTools) -> Fault | None:
+    from halubox.grading.addresses import read_memory_fault
     from halubox.jail.bpf import compile_refusal
-    from halubox.trace.addresses import read_memory_fault
 
     command = runner.command(attempt.build, attempt.limits)
     library = tracer_library()

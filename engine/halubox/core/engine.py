@@ -8,23 +8,23 @@ from contextlib import contextmanager
 
 import msgspec
 
-from halubox.cache import Cache
-from halubox.cases import Checker, Job
 from halubox.core.attachments import NO_ATTACHMENTS, Attachments
+from halubox.core.cache import Cache
 from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
+from halubox.core.registry import BUGS, Registry, find_language
 from halubox.core.scheduler import Inline, Scheduler
-from halubox.core.tools import BuildLimitError, JobTools, Workshop
+from halubox.core.tools import BuildLimitError, JobTools, Shared
 from halubox.core.trial import Trial, our_fault
-from halubox.errors import HaluboxError, InputError, SandboxError
-from halubox.inputs.config import parse_runners
-from halubox.inputs.validation import parse_job
 from halubox.jail.modes import MODES
-from halubox.limits import Limits
-from halubox.registry import BUGS, Registry, find_language
-from halubox.results import Error, Result, TestResult
+from halubox.model.errors import HaluboxError, InputError, SandboxError
+from halubox.model.jobs import Checker, Job
+from halubox.model.limits import Limits
+from halubox.model.results import Error, Result, TestResult
 from halubox.runner import Alarm, Command, Runner, Source
+from halubox.validation.jobs import parse_job
+from halubox.validation.toolchains import parse_runners
 
 MOST_WORKERS = 1024
 JobLike = Job | Mapping[str, object]
@@ -92,28 +92,28 @@ class Engine:
         cache = Cache()
         paths = [*settings.registry.paths, *tracer_library()]
         cells = Cells(scheduler, cache, settings.workers, paths, settings.allow_syscalls)
-        self._shop = Workshop(settings.registry, cache, cells, Once(scheduler), Once(scheduler), Counter())
-        self._tickets = itertools.count()
+        self._shared = Shared(settings.registry, cache, cells, Once(scheduler), Once(scheduler), Counter())
+        self._job_numbers = itertools.count()
 
     @property
     def isolation(self) -> str:
-        return self._shop.cells.mode
+        return self._shared.cells.mode
 
     async def start(self) -> None:
         """Raises SandboxError if the isolation does not work here."""
-        await self._shop.cells.start(self._settings.isolation)
+        await self._shared.cells.start(self._settings.isolation)
 
     def close(self) -> None:
-        self._shop.cells.close()
-        self._shop.cache.close()
+        self._shared.cells.close()
+        self._shared.cache.close()
 
     @property
     def guarantees(self) -> dict[str, str]:
-        return self._shop.cells.plan.guarantees()
+        return self._shared.cells.plan.guarantees()
 
     def _tools(self, language: str) -> tuple[Runner, JobTools]:
-        runner = self._shop.registry.runner(language)
-        return runner, JobTools(self._shop, runner, next(self._tickets), Limits())
+        runner = self._shared.registry.runner(language)
+        return runner, JobTools(self._shared, runner, next(self._job_numbers), Limits())
 
     async def version(self, language: str) -> str:
         """The toolchain's own words."""
@@ -133,7 +133,7 @@ class Engine:
             runner, tools = self._tools(language)
         except SandboxError as error:
             return Inspection(fault=our_fault(error))
-        self._shop.jobs_by_language[language] += 1
+        self._shared.jobs_by_language[language] += 1
         try:
             found = Inspection(msgspec.convert(await runner.check(source, tools), list[Alarm] | None))
         except BuildLimitError as error:
@@ -142,7 +142,7 @@ class Engine:
         except BUGS as error:
             found = Inspection(fault=our_fault(error, runner))
         finally:
-            self._shop.jobs_by_language[language] -= 1
+            self._shared.jobs_by_language[language] -= 1
         return msgspec.structs.replace(found, cpu_time=tools.cpu_time, wall_time=tools.wall_time)
 
     async def judge(self, job: Job, attachments: Attachments = NO_ATTACHMENTS) -> Result:
@@ -151,21 +151,21 @@ class Engine:
             language = find_language(job.language)
             if language != job.language:
                 job = msgspec.structs.replace(job, language=language)
-            self._shop.cells.policy(job.limits.deny_syscalls)
-            runner = self._shop.registry.runner(language)
+            self._shared.cells.policy(job.limits.deny_syscalls)
+            runner = self._shared.registry.runner(language)
             if not runner.code_tests and any(test.code is not None for test in job.tests):
                 raise InputError(f"the {language} runner takes no code tests: use input and output")
             if not runner.call_tests and any(test.call is not None for test in job.tests):
                 raise InputError(f"the {language} runner takes no call tests: use input and output")
             if isinstance(job.checker, Checker):
                 find_language(job.checker.language)
-            self._shop.jobs_by_language[language] += 1
+            self._shared.jobs_by_language[language] += 1
             try:
                 return await Trial(
-                    self._shop, self._scheduler, runner, job, next(self._tickets), attachments
+                    self._shared, self._scheduler, runner, job, next(self._job_numbers), attachments
                 ).run()
             finally:
-                self._shop.jobs_by_language[language] -= 1
+                self._shared.jobs_by_language[language] -= 1
         except InputError:
             raise
         except Exception as error:

@@ -2,9 +2,9 @@
 
 from msgspec import UNSET, structs
 
-from halubox.cases import Job, Test
-from halubox.limits import MIB
-from halubox.results import Error, TestResult
+from halubox.model.jobs import Job, Test
+from halubox.model.limits import MIB
+from halubox.model.results import Error, TestResult
 
 LEAST_ROOM, OUTPUT_LIMITS_KEPT = 64 * MIB, 4
 SHARED_BY_ALL = 4 * MIB

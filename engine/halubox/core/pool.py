@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from halubox.core.scheduler import Event, Scheduler
-from halubox.errors import SandboxError
 from halubox.jail.handle import Cell, CellLost
-from halubox.outcome import Outcome
+from halubox.model.errors import SandboxError
+from halubox.model.outcome import Outcome
 
 if TYPE_CHECKING:
     from halubox.jail.cell.messages import Batch
@@ -30,9 +30,9 @@ class Pool:
         self._current.add(cell)
         self._idle.append(cell)
 
-    async def run(self, ticket: int, batch: "Batch | Callable[[Cell], Batch]") -> list[Outcome]:
+    async def run(self, job_number: int, batch: "Batch | Callable[[Cell], Batch]") -> list[Outcome]:
         """A cell that is lost is replaced, and the batch tried once more."""
-        await self._take_turn(ticket)
+        await self._take_turn(job_number)
         try:
             try:
                 return await self._run_on(self._idle.pop() if self._idle else self._start(), batch)
@@ -67,11 +67,11 @@ class Pool:
         if not cell.reap(wait=self._closed):
             self._ending.append(cell)
 
-    async def _take_turn(self, ticket: int) -> None:
+    async def _take_turn(self, job_number: int) -> None:
         if self.free:
             self.free -= 1
             return
-        place = (ticket, next(self._arrivals), self._scheduler.event())
+        place = (job_number, next(self._arrivals), self._scheduler.event())
         heapq.heappush(self._waiting, place)
         try:
             await place[2].wait()

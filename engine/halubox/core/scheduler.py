@@ -19,7 +19,7 @@ class Event(Protocol):
     async def wait(self) -> None: ...
 
 
-Lane = Callable[[Callable[[], object]], Awaitable[None]]
+Work = Callable[[Callable[[], object]], Awaitable[None]]
 """A coroutine function. Its argument starts one more copy of it."""
 
 
@@ -31,8 +31,8 @@ class Scheduler(Protocol):
 
     async def in_thread(self, function: Callable[[], T]) -> T: ...
 
-    async def run_lanes(self, lane: Lane) -> None:
-        """Until the lane and all of its copies have ended."""
+    async def run_copies(self, work: Work) -> None:
+        """Until the work and all of its copies have ended."""
 
 
 class Inline:
@@ -50,8 +50,8 @@ class Inline:
     async def in_thread(self, function: Callable[[], T]) -> T:
         return function()
 
-    async def run_lanes(self, lane: Lane) -> None:
-        await lane(lambda: None)
+    async def run_copies(self, work: Work) -> None:
+        await work(lambda: None)
 
     @staticmethod
     def run(coroutine: Coroutine[Any, Any, T]) -> T:

@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 import msgspec
 
-from halubox.cache import Cache, key_of
 from halubox.core.attachments import beneath
+from halubox.core.cache import Cache, key_of
 from halubox.core.cells import Cells
 from halubox.core.once import Once
-from halubox.errors import SandboxError
-from halubox.limits import MIB, Limits
-from halubox.outcome import Outcome
-from halubox.registry import Registry
+from halubox.core.registry import Registry
+from halubox.model.errors import SandboxError
+from halubox.model.limits import MIB, Limits
+from halubox.model.outcome import Outcome
 from halubox.runner import Build, Command, Fault, Runner
 
 BUILD_LIMITS = Limits(memory=2048, output=64, disk=512, processes=128)
@@ -39,7 +39,7 @@ class BuildLimitError(Exception):
         )
 
 
-class Workshop(msgspec.Struct):
+class Shared(msgspec.Struct):
     """What all jobs share."""
 
     registry: Registry
@@ -53,15 +53,15 @@ class Workshop(msgspec.Struct):
 class JobTools:
     def __init__(
         self,
-        shop: Workshop,
+        shared: Shared,
         runner: Runner,
-        ticket: int,
+        job_number: int,
         limits: Limits,
         attached: dict[str, bytes] | None = None,
     ) -> None:
-        self._shop = shop
+        self._shared = shared
         self._runner = runner
-        self._ticket = ticket
+        self._job_number = job_number
         self._job_limits = limits
         self._attached = attached
         self._making_assets = 0
@@ -99,25 +99,25 @@ class JobTools:
     ) -> Outcome:
         if self._attached and files and not self._making_assets:  # an asset is shared with other jobs
             files = beneath(dict(files), self._attached, collect)
-        batch = self._shop.cells.batch(
+        batch = self._shared.cells.batch(
             command, self._limits(), [(stdin, b"")], scratch_files=files, collect=collect
         )
         batch["quota"]["stderr_kept"] = TOOL_STDERR_KEPT  # the first error is the one that counts
-        return self._within_limits((await self._shop.cells.run(self._ticket, batch))[0], command)
+        return self._within_limits((await self._shared.cells.run(self._job_number, batch))[0], command)
 
     async def ask(self, server: Command, request: bytes) -> bytes:
-        batch = self._shop.cells.batch(server, self._limits(), [(request, b"")])
-        outcome = self._within_limits(await self._shop.cells.ask(self._ticket, batch), server)
+        batch = self._shared.cells.batch(server, self._limits(), [(request, b"")])
+        outcome = self._within_limits(await self._shared.cells.ask(self._job_number, batch), server)
         if outcome.ended:
             reason = (outcome.stderr or outcome.stdout)[-500:].decode(errors="replace").strip()
             raise SandboxError(f"{server.argv[0]} ended without an answer: {reason}")
         return outcome.stdout
 
     def _asset_key(self, name: str) -> str:
-        return key_of(self._shop.registry.identity(self._runner), name)
+        return key_of(self._shared.registry.identity(self._runner), name)
 
     def find_asset(self, name: str) -> str | None:
-        folder = self._shop.cache.find_asset(self._asset_key(name))
+        folder = self._shared.cache.find_asset(self._asset_key(name))
         if folder:
             self.assets_used.add(name)
         return folder
@@ -126,20 +126,20 @@ class JobTools:
         async def store() -> str:
             self._making_assets += 1
             try:
-                return self._shop.cache.put_asset(self._asset_key(name), await make())
+                return self._shared.cache.put_asset(self._asset_key(name), await make())
             finally:
                 self._making_assets -= 1
 
-        folder = self.find_asset(name) or await self._shop.assets.get(self._asset_key(name), store)
+        folder = self.find_asset(name) or await self._shared.assets.get(self._asset_key(name), store)
         self.assets_used.add(name)
         return folder
 
     def demand(self, name: str) -> int:
-        return self._shop.cache.demand(self._asset_key(name))
+        return self._shared.cache.demand(self._asset_key(name))
 
     @property
     def backlog(self) -> int:
-        return max(0, self._shop.jobs_by_language[self._runner.name] - 1)
+        return max(0, self._shared.jobs_by_language[self._runner.name] - 1)
 
     async def rerun(self, build: Build, command: Command, *, tracing: bool = False) -> Outcome:
         if self.failed_input is None:
@@ -152,7 +152,7 @@ class JobTools:
             memory=4 * limits.memory + 256,
             processes=limits.processes + 4,
         )
-        batch = self._shop.cells.batch(
+        batch = self._shared.cells.batch(
             command, roomy, [self.failed_input], job_files=build.files, tracing=tracing
         )
-        return (await self._shop.cells.run(self._ticket, batch))[0]
+        return (await self._shared.cells.run(self._job_number, batch))[0]

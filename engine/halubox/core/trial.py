@@ -5,21 +5,21 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from halubox.cases import Job
 from halubox.core import diagnosis
 from halubox.core.attachments import Attachments, beneath
 from halubox.core.builds import build_program
-from halubox.core.checking import Checking
-from halubox.core.grading import Grader, feed, program_for
+from halubox.core.grader import Grader, feed, program_for
 from halubox.core.ledger import Ledger
+from halubox.core.output_checker import OutputChecker
+from halubox.core.registry import BUGS, blame, log_bug
 from halubox.core.scheduler import Scheduler
-from halubox.core.tools import BuildLimitError, JobTools, Workshop
-from halubox.errors import HaluboxError, InputError, SandboxError
-from halubox.outcome import Outcome
-from halubox.registry import BUGS, blame, log_bug
-from halubox.results import Compilation, Error, Result, TestResult, label
+from halubox.core.tools import BuildLimitError, JobTools, Shared
+from halubox.grading.verdicts import Finding, of_compiler
+from halubox.model.errors import HaluboxError, InputError, SandboxError
+from halubox.model.jobs import Job
+from halubox.model.outcome import Outcome
+from halubox.model.results import Compilation, Error, Result, TestResult, label
 from halubox.runner import Attempt, Build, Command, Program, Runner
-from halubox.trace.verdicts import Finding, of_compiler
 
 # Tests go to a cell in batches, sized from the last one to take about this long.
 BATCH_SECONDS = 0.1
@@ -39,26 +39,26 @@ def our_fault(error: BaseException, runner: Runner | None = None) -> Error:
 class Trial:
     def __init__(
         self,
-        shop: Workshop,
+        shared: Shared,
         scheduler: Scheduler,
         runner: Runner,
         job: Job,
-        ticket: int,
+        job_number: int,
         attachments: Attachments,
     ) -> None:
-        self._shop = shop
+        self._shared = shared
         self._scheduler = scheduler
         self._runner = runner
         self._job = job
-        self._ticket = ticket
+        self._job_number = job_number
         self._attachments = attachments
-        self._tools = JobTools(shop, runner, ticket, job.limits)
-        check = Checking(shop, scheduler, ticket, job.checker).difference if job.checker else None
+        self._tools = JobTools(shared, runner, job_number, job.limits)
+        check = OutputChecker(shared, scheduler, job_number, job.checker).difference if job.checker else None
         self._grader = Grader(runner, self._tools, job.compare, check)
         self._waiting = deque(range(len(job.tests)))
         self._results = Ledger(job)
         self._batch_size = FIRST_BATCH
-        self._lanes = 1
+        self._copies = 1
         self._end = len(job.tests)
         """Tests from here on are skipped."""
         self._builds: dict[str | None, Build] = {}
@@ -69,9 +69,9 @@ class Trial:
 
     async def run(self) -> Result:
         if len(self._waiting) == 1:
-            await self._lane(lambda: None)
+            await self._run_waiting_tests(lambda: None)
         else:
-            await self._scheduler.run_lanes(self._lane)
+            await self._scheduler.run_copies(self._run_waiting_tests)
         if self._invalid_test:
             raise self._invalid_test
         tests = [
@@ -84,11 +84,11 @@ class Trial:
     def _name(self, index: int) -> str:
         return self._job.tests[index].name or str(index + 1)
 
-    async def _lane(self, add_lane: Callable[[], object]) -> None:
+    async def _run_waiting_tests(self, start_copy: Callable[[], object]) -> None:
         while self._waiting and self._waiting[0] < self._end:
             indices = self._take_batch()
             try:
-                await self._run_batch(indices, add_lane)
+                await self._run_batch(indices, start_copy)
             except InputError as error:  # raised later, as a task group would wrap it
                 self._invalid_test, self._end = InputError(f"test {self._name(indices[0])}: {error}"), 0
             except BUGS as error:  # a runner's bug too: none of it is the program's fault
@@ -102,7 +102,7 @@ class Trial:
     def _take_batch(self) -> list[int]:
         """Tests that share a program, leaving idle workers their part."""
         tests, waiting = self._job.tests, self._waiting
-        share = -(-len(waiting) // (self._lanes + max(0, self._shop.cells.idle_workers - 1)))
+        share = -(-len(waiting) // (self._copies + max(0, self._shared.cells.idle_workers - 1)))
         indices = [waiting.popleft()]
         first, chars = tests[indices[0]], len(tests[indices[0]].input or "")
         while (
@@ -114,16 +114,16 @@ class Trial:
             chars += len(tests[indices[-1]].input or "")
         return indices
 
-    def _spread(self, add_lane: Callable[[], object]) -> None:
-        if self._waiting and self._shop.cells.idle_workers > 1:
-            self._lanes += 1
-            add_lane()
+    def _spread(self, start_copy: Callable[[], object]) -> None:
+        if self._waiting and self._shared.cells.idle_workers > 1:
+            self._copies += 1
+            start_copy()
 
     async def _build(self, program: Program, index: int) -> Build:
         if program.test_code is None and program.call in self._builds:
             return self._builds[program.call]
         build, compilation = await build_program(
-            self._shop, self._runner, program, self._ticket, self._job.limits, self._attachments.files
+            self._shared, self._runner, program, self._job_number, self._job.limits, self._attachments.files
         )
         if compilation:
             self._compilations[index] = compilation
@@ -131,11 +131,11 @@ class Trial:
             self._builds[program.call] = build
         return build
 
-    async def _run_batch(self, indices: list[int], add_lane: Callable[[], object]) -> None:
+    async def _run_batch(self, indices: list[int], start_copy: Callable[[], object]) -> None:
         job = self._job
         program = program_for(job, job.tests[indices[0]])
         if program.test_code is not None:  # the next test has a build of its own, which need not wait
-            self._spread(add_lane)
+            self._spread(start_copy)
         build = await self._build(program, indices[0])
         if build.fault:
             finding = of_compiler(build.fault, program)
@@ -143,7 +143,7 @@ class Trial:
                 self._record(index, _unrun(self._name(index), finding))
             return
         if program.test_code is None:
-            self._spread(add_lane)
+            self._spread(start_copy)
         command = self._runner.command(build, job.limits)
         inputs = [feed(job.tests[index], program) for index in indices]
         outcomes = await self._execute(command, build, inputs)
@@ -168,7 +168,7 @@ class Trial:
         attached = self._attachments
         if attached.arguments:
             command = structs.replace(command, argv=(*command.argv, *attached.arguments))
-        batch = self._shop.cells.batch(
+        batch = self._shared.cells.batch(
             command,
             self._job.limits,
             inputs,
@@ -178,7 +178,7 @@ class Trial:
             collect=attached.fetch,
             stop_on_failure=self._job.fail_fast,
         )
-        outcomes = await self._shop.cells.run(self._ticket, batch)
+        outcomes = await self._shared.cells.run(self._job_number, batch)
         if attached.on_fetched:
             for outcome in outcomes:
                 attached.on_fetched(outcome.files)
@@ -219,7 +219,7 @@ class Trial:
         return Result(
             id=job.id,
             language=self._runner.name,
-            isolation=self._shop.cells.mode,
+            isolation=self._shared.cells.mode,
             compare=job.compare.rule,
             verdict=deciding.verdict,
             passed=sum(test.verdict == "passed" for test in tests),
@@ -232,7 +232,7 @@ class Trial:
 
     def _label_degeneration(self, failures: list[TestResult]) -> bool:
         """It outranks every other label."""
-        from halubox.trace.degeneracy import degeneration
+        from halubox.grading.degeneration.rules import degeneration
 
         labelled = [test for test in failures if test.verdict not in ("sandbox_error", "forbidden_syscall")]
         if not labelled or not degeneration(self._job.source, parses=labelled[0].verdict != "compile_error"):

@@ -6,12 +6,12 @@ from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from halubox.cases import Job
 from halubox.datasets.model import Options, Row
 from halubox.datasets.replies import replies
 from halubox.datasets.rows import Record, find_id
 from halubox.datasets.store import ProblemStore
-from halubox.errors import InputError
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job
 
 Linker = Callable[[Record], list[str]]
 """Gives the tasks that a sample row answers, or raises InputError."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from halubox.core.registry import find_language
 from halubox.datasets.adapter import Code, Dataset, Problem
 from halubox.datasets.model import BadRow, Benchmark, Options, Sample
 from halubox.datasets.programs import make_job
@@ -15,9 +16,8 @@ from halubox.datasets.recognition import named_format, recognise
 from halubox.datasets.replies import VAGUE_KEYS, reply_key, reply_text
 from halubox.datasets.rows import Record, list_files, read_records, spelling, text
 from halubox.datasets.store import ProblemStore
-from halubox.errors import InputError
-from halubox.inputs.validation import parse_tests
-from halubox.registry import find_language
+from halubox.model.errors import InputError
+from halubox.validation.jobs import parse_tests
 
 _DEFAULTS = Options()
 

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from halubox.cases import Job
+from halubox.model.jobs import Job
 
 Row = Mapping[str, Any]
 

@@ -4,15 +4,15 @@ import re
 
 from msgspec import structs
 
-from halubox.cases import Job
+from halubox.core.registry import find_language
 from halubox.datasets.adapter import Problem
 from halubox.datasets.model import Options
 from halubox.datasets.prelude import with_prelude
 from halubox.datasets.replies import evident_language
 from halubox.extraction import complete, extract_code
-from halubox.inputs.fields import as_text
-from halubox.inputs.validation import MAX_SOURCE
-from halubox.registry import find_language
+from halubox.model.jobs import Job
+from halubox.validation.fields import as_text
+from halubox.validation.jobs import MAX_SOURCE
 
 _MAIN_GUARD = re.compile(
     r"""^([ \t]*if\b) ?(?=[ (]*(?:__name__ *(?:==|in|is) *[(\[]?['"]__main__|['"]__main__['"] *== *__name__))""",  # noqa: E501

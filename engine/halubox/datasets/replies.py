@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
+from halubox.core.registry import find_language
 from halubox.datasets.model import Row
-from halubox.errors import InputError
-from halubox.inputs.fields import wrong
-from halubox.registry import find_language
+from halubox.model.errors import InputError
+from halubox.validation.fields import wrong
 
 # Code that the user has already extracted comes before the reply that it was taken from.
 REPLY_KEYS = (

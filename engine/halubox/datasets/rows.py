@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from halubox.datasets.jsonfiles import read_rows
 from halubox.datasets.model import BadRow, Row
-from halubox.errors import InputError
-from halubox.inputs.fields import wrong
-from halubox.inputs.jsonfiles import read_rows
-from halubox.inputs.testfile import read_text
-from halubox.values import loads
+from halubox.datasets.testfiles.reader import read_text
+from halubox.grading.values import loads
+from halubox.model.errors import InputError
+from halubox.validation.fields import wrong
 
 _DATA_FILE = re.compile(r"[^.].*\.(?:(?:jsonl?|ndjson)(?:\.gz)?|parquet)", re.IGNORECASE)
 _APPS_TESTS = "input_output.json"

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from halubox.datasets.rows import Record
-from halubox.errors import InputError, SandboxError
+from halubox.model.errors import InputError, SandboxError
 
 
 def _plain(value: Any) -> Any:

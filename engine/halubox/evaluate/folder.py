@@ -11,10 +11,10 @@ from typing import Any, BinaryIO
 import msgspec
 from msgspec import Struct
 
-from halubox.errors import InputError
 from halubox.evaluate.fuzz_records import FUZZ_TESTS
 from halubox.evaluate.records import MANIFEST, REFERENCES, RESULTS, SCHEMA, InputFile
 from halubox.evaluate.rows import encodable
+from halubox.model.errors import InputError
 
 _DRAFT = ".draft"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from halubox.evaluate.records import read_lines
-from halubox.results import Error, Hallucination
-from halubox.taxonomy import Verdict
+from halubox.model.results import Error, Hallucination
+from halubox.model.taxonomy import Verdict
 
 FUZZ, FUZZ_TESTS = "fuzz.jsonl", "fuzz_tests.jsonl"
 

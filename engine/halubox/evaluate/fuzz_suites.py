@@ -7,14 +7,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from halubox import values
-from halubox.cases import Test
 from halubox.datasets import Sample
-from halubox.errors import InputError
 from halubox.fuzz.oracle import Dropped, Oracle
 from halubox.fuzz.seeds import benchmark_seeds
 from halubox.fuzz.suite import draw_suite, drawing_from, infer_space
 from halubox.fuzz.trials import Judge, run_one
+from halubox.grading import values
+from halubox.model.errors import InputError
+from halubox.model.jobs import Test
 
 
 class TaskSuite(Struct, kw_only=True, omit_defaults=True):

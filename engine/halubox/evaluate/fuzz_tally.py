@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from halubox import bounds
 from halubox.evaluate.fuzz_records import FuzzRow
 from halubox.evaluate.records import FuzzScores, PassRates, Row
 from halubox.evaluate.tally import Tally
-from halubox.taxonomy import CATEGORIES
+from halubox.grading import intervals
+from halubox.model.taxonomy import CATEGORIES
 
 
 class FuzzTally:
@@ -45,7 +45,7 @@ class FuzzTally:
         given, fuzzed, both = (
             PassRates(tally.verdicts["passed"], *tally.pass_rates(ks)) for tally in self._tallies.values()
         )
-        alpha, epsilon_e = bounds.ALPHA, bounds.EPSILON_E
+        alpha, epsilon_e = intervals.ALPHA, intervals.EPSILON_E
         return FuzzScores(
             count=count,
             seed=seed,
@@ -63,6 +63,6 @@ class FuzzTally:
             alpha=alpha,
             epsilon_e=epsilon_e,
             entailed=sum(
-                n for score, n in self._counts.items() if bounds.is_entailed(*score, alpha, epsilon_e)
+                n for score, n in self._counts.items() if intervals.is_entailed(*score, alpha, epsilon_e)
             ),
         )

@@ -6,10 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from halubox import bounds, logprobs
-from halubox.cases import Job
-from halubox.datasets import Benchmark, Sample
-from halubox.errors import InputError, SandboxError
+from halubox.datasets import Benchmark, Sample, logprobs
 from halubox.evaluate.fuzz_records import FUZZ, FUZZ_TESTS, FuzzRow
 from halubox.evaluate.fuzz_suites import SuiteFile, TaskSuite, make_suite
 from halubox.evaluate.fuzz_tally import FuzzTally
@@ -20,7 +17,10 @@ from halubox.fuzz.behaviour import blocks, observe, run_distinct
 from halubox.fuzz.harness import Harness
 from halubox.fuzz.seeds import benchmark_seeds
 from halubox.fuzz.trials import PATIENCE, Judge, our_failure
-from halubox.results import Error, TestResult
+from halubox.grading import intervals
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.jobs import Job
+from halubox.model.results import Error, TestResult
 
 BLOCK = 32
 """Samples judged together. A run that is killed loses no more than these."""
@@ -83,7 +83,7 @@ class FuzzRun:
         self, benchmark: Benchmark, judge: Judge, out: Path, plan: FuzzPlan, adjust: Callable[[Job], Job]
     ) -> None:
         """It refuses at once what would fail later: a missing SciPy, or a folder fuzzed otherwise."""
-        bounds.beta_quantile()
+        intervals.beta_quantile()
         self._benchmark, self._judge, self._out, self._plan, self._adjust = (
             benchmark,
             judge,

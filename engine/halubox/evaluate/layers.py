@@ -7,7 +7,7 @@ from pathlib import Path
 from halubox.evaluate.fuzz_records import read_fuzz_rows
 from halubox.evaluate.records import Layers, LayerScore, read_lines, read_results
 from halubox.evaluate.static_run import STATIC, StaticRow
-from halubox.results import Compilation, TestResult
+from halubox.model.results import Compilation, TestResult
 
 _REMEDY = "run the same command again"
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from halubox.errors import InputError
-from halubox.limits import Limits
-from halubox.results import Result
+from halubox.model.errors import InputError
+from halubox.model.limits import Limits
+from halubox.model.results import Result
 
 SCHEMA = 1
 RESULTS, SUMMARY, REPORT = "results.jsonl", "summary.json", "report.html"

@@ -5,12 +5,12 @@ import re
 import msgspec
 from msgspec import UNSET
 
-from halubox.cases import Job
 from halubox.datasets import Sample
 from halubox.evaluate.records import Failure, Row
 from halubox.evaluate.symptoms import classify
-from halubox.results import Result, TestResult
-from halubox.values import dumps
+from halubox.grading.values import dumps
+from halubox.model.jobs import Job
+from halubox.model.results import Result, TestResult
 
 SOURCE_CHARS, EVIDENCE_CHARS, STREAM_CHARS = 20_000, 4000, 500
 _TOKEN = re.compile(r"[^\s,]+")

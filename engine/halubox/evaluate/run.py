@@ -10,9 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from halubox import __version__, datasets
-from halubox.cases import Job
 from halubox.datasets import Benchmark, Sample
-from halubox.errors import InputError, SandboxError
 from halubox.evaluate import folder, records
 from halubox.evaluate.fuzzing import FuzzPlan, FuzzRun
 from halubox.evaluate.journal import Journal
@@ -21,8 +19,10 @@ from halubox.evaluate.rows import encodable, row_of, task_of
 from halubox.evaluate.static_run import check_samples
 from halubox.evaluate.summary import Findings, ReferenceTally, summarise
 from halubox.fuzz.trials import Judge
-from halubox.limits import Limits
-from halubox.results import Result
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.jobs import Job
+from halubox.model.limits import Limits
+from halubox.model.results import Result
 from halubox.sandbox import Sandbox
 
 BAD_ROWS_SHOWN, LIMITS_SHOWN = 100, 20

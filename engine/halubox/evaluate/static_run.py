@@ -6,14 +6,14 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from halubox.cases import Job
 from halubox.check.findings import Finding
 from halubox.check.static import findings_of, inspect
 from halubox.core.engine import Engine
 from halubox.datasets import Benchmark, Sample
 from halubox.evaluate.journal import Journal
 from halubox.evaluate.rows import encodable, task_of
-from halubox.results import Error
+from halubox.model.jobs import Job
+from halubox.model.results import Error
 from halubox.sandbox import Sandbox, on_engine
 
 STATIC = "static.jsonl"

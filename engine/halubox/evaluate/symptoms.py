@@ -3,7 +3,7 @@
 import re
 
 from halubox.evaluate.records import Invented, Symptom
-from halubox.results import Error, Result
+from halubox.model.results import Error, Result
 
 
 def _patterns(*patterns: str) -> list[re.Pattern[str]]:

@@ -6,7 +6,7 @@ from typing import get_args
 
 from halubox.evaluate.records import EarlyExits, Interval, NameCount, Rate, Rates, Row, Scores, Symptom
 from halubox.evaluate.statistics import estimate, pass_at_k
-from halubox.taxonomy import CATEGORIES
+from halubox.model.taxonomy import CATEGORIES
 
 NAMES_SHOWN, NAMES_KEPT = 25, 10_000
 

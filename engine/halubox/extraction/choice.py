@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 
-from halubox.errors import InputError
 from halubox.extraction.fences import Block, fenced_blocks
 from halubox.extraction.outline import WORD, Item, joined, members, outline
 from halubox.extraction.prose import has_code, without_reasoning, without_sentences
+from halubox.model.errors import InputError
 
 _TAGS = {
     "python": ("python", "py", "python3", "py3", "python2", "pypy", "pypy3"),

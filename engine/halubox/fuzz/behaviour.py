@@ -10,14 +10,14 @@ from typing import TypeVar
 
 from msgspec import UNSET, structs
 
-from halubox import values
-from halubox.cases import Job
 from halubox.datasets import Benchmark, Sample
-from halubox.errors import InputError, SandboxError
 from halubox.fuzz.harness import answered, spaces_of
 from halubox.fuzz.seeds import benchmark_seeds
 from halubox.fuzz.trials import Judge, our_failure, reason, run_all
-from halubox.results import TestResult
+from halubox.grading import values
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.jobs import Job
+from halubox.model.results import TestResult
 
 T = TypeVar("T")
 SHARED_INPUTS, PATIENCE, BLOCK = 10, 2, 256

@@ -5,9 +5,6 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from halubox import bounds, values
-from halubox.cases import Job, Test
-from halubox.errors import InputError
 from halubox.fuzz.generator import Generator
 from halubox.fuzz.harness import Harness, Seeds, spaces_of
 from halubox.fuzz.oracle import UNSTEADY, Dropped, Oracle
@@ -16,9 +13,12 @@ from halubox.fuzz.shrink import Failing, shrink
 from halubox.fuzz.space import Space
 from halubox.fuzz.suite import PROBES, Suite, draw_suite, drawing_from, infer_space
 from halubox.fuzz.trials import LIMIT_VERDICTS, PATIENCE, reason, run_one
-from halubox.results import Error, Hallucination, TestResult
+from halubox.grading import intervals, values
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
+from halubox.model.results import Error, Hallucination, TestResult
+from halubox.model.taxonomy import Verdict
 from halubox.sandbox import Sandbox
-from halubox.taxonomy import Verdict
 
 COUNT = 150
 SHOWN_CHARS = 4000
@@ -69,7 +69,7 @@ class Report(Findings, kw_only=True):
 
 
 def with_bound(findings: Findings, alpha: float, epsilon_e: float) -> Report:
-    lower = bounds.lower_bound(findings.passed, findings.total, epsilon_e)
+    lower = intervals.lower_bound(findings.passed, findings.total, epsilon_e)
     report = Report(
         **structs.asdict(findings),
         pass_rate=findings.passed / findings.total,
@@ -78,7 +78,7 @@ def with_bound(findings: Findings, alpha: float, epsilon_e: float) -> Report:
         lower_bound=lower,
         entailed=lower >= 1 - alpha,
     )
-    if not bounds.is_entailed(report.total, report.total, alpha, epsilon_e):
+    if not intervals.is_entailed(report.total, report.total, alpha, epsilon_e):
         report.warnings.append(f"{report.total} tests are too few to show entailment at alpha {alpha:g}.")
     return report
 

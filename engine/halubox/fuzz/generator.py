@@ -5,14 +5,14 @@ from random import Random
 
 from msgspec import structs
 
-from halubox import values
-from halubox.cases import Job, Test
 from halubox.core.attachments import Attachments
 from halubox.core.engine import Engine
-from halubox.errors import InputError, SandboxError
 from halubox.fuzz.harness import Harness, Input
 from halubox.fuzz.trials import reason
-from halubox.results import Result, TestResult
+from halubox.grading import values
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.jobs import Job, Test
+from halubox.model.results import Result, TestResult
 from halubox.sandbox import Sandbox, on_engine
 
 REPEATS = 3

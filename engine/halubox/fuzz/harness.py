@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from halubox import values
-from halubox.cases import Job, Test
 from halubox.fuzz.space import Space
-from halubox.results import TestResult
+from halubox.grading import values
+from halubox.model.jobs import Job, Test
+from halubox.model.results import TestResult
 
 Input = str | list[Any]
 """A stdin text, or a call's arguments."""

@@ -2,8 +2,8 @@
 
 from msgspec import structs
 
-from halubox.cases import Job, Test
 from halubox.fuzz.harness import Harness, Input
+from halubox.model.jobs import Job, Test
 
 _ENTRY = "halubox_call"
 # Values come out as JSON, alike wherever a benchmark's `==` would take them for equal. The solution

@@ -5,14 +5,14 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from halubox import values
-from halubox.cases import Job, Test
-from halubox.errors import InputError
+from halubox.core.registry import runner_classes
 from halubox.fuzz.answers import DOUBLE_BITS, INT_BITS, LONG_BITS, Decimals, Usual, scalars
 from halubox.fuzz.harness import Harness, Input, answered
 from halubox.fuzz.trials import LIMIT_VERDICTS, Judge, reason, run_one
-from halubox.registry import runner_classes
-from halubox.results import TestResult
+from halubox.grading import values
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
+from halubox.model.results import TestResult
 
 KATTIS_ACCEPTS = 42
 LEAST_SECONDS, SEED_TIME_FACTOR = 0.25, 20

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from msgspec import UNSET
 
-from halubox import values
-from halubox.cases import Job, Test
-from halubox.errors import InputError
 from halubox.fuzz.harness import Harness, Seeds
 from halubox.fuzz.literals import LiteralHarness
+from halubox.grading import values
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
 
 MOST_SEEDS = 200
 

@@ -3,12 +3,12 @@
 from itertools import islice
 from typing import Any, NamedTuple
 
-from halubox.cases import Job, Test
 from halubox.fuzz.harness import Input
 from halubox.fuzz.oracle import Dropped, Oracle
 from halubox.fuzz.space import Space
 from halubox.fuzz.trials import LIMIT_VERDICTS, Judge, run_one
-from halubox.results import TestResult
+from halubox.model.jobs import Job, Test
+from halubox.model.results import TestResult
 
 # Inputs tried at once, and in all. Each try of a limit waits that limit out.
 BATCH, BUDGET = 6, 400

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from halubox.cases import Test
-from halubox.errors import InputError
 from halubox.fuzz.harness import Input, Seeds, spaces_of
 from halubox.fuzz.oracle import UNSTEADY, Dropped, Oracle
 from halubox.fuzz.space import Space
+from halubox.model.errors import InputError
+from halubox.model.jobs import Test
 
 SEEDS_RUN, PROBES, BATCH = 24, 12, 32
 DRAWS_FOR_EACH_TEST = 10

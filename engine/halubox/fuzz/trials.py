@@ -5,9 +5,9 @@ from typing import Protocol
 
 from msgspec import structs
 
-from halubox.cases import Job, Test
-from halubox.errors import SandboxError
-from halubox.results import Result, TestResult
+from halubox.model.errors import SandboxError
+from halubox.model.jobs import Job, Test
+from halubox.model.results import Result, TestResult
 
 PATIENCE = 8
 """After this many tests have run into a limit, a program's other tests are skipped."""

@@ -5,12 +5,12 @@ import os
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from halubox.errors import InputError, SandboxError
 from halubox.jail import policy
 from halubox.jail.cell import metadata
 from halubox.jail.cell.confinement import START_MARK
 from halubox.jail.cell.guard import FORKS, NAMESPACE_FLAGS
 from halubox.jail.cell.kernel import PR_SET_DUMPABLE, memory_file
+from halubox.model.errors import InputError, SandboxError
 
 AF_UNIX, AF_INET, AF_PACKET = 1, 2, 17
 SOCK_STREAM, SOCK_DGRAM, SOCK_RAW, SOCK_SEQPACKET, SOCK_TYPE = 1, 2, 3, 5, 0xF

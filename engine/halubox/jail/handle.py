@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from halubox.errors import SandboxError
 from halubox.jail import head_start
 from halubox.jail.modes import Plan
 from halubox.jail.spawn import Keeper
-from halubox.outcome import Outcome
+from halubox.model.errors import SandboxError
+from halubox.model.outcome import Outcome
 
 if TYPE_CHECKING:
     from halubox.jail.cell.messages import Batch

@@ -11,8 +11,8 @@ import os
 import sys
 import zlib
 
+from halubox.jail.locations import cache_folder
 from halubox.jail.spawn import Keeper, accounts, unused_id
-from halubox.locations import cache_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ A job that does not fit under them is refused, as running into one would look li
 import resource
 from typing import TYPE_CHECKING
 
-from halubox.errors import SandboxError
-from halubox.limits import MIB
+from halubox.model.errors import SandboxError
+from halubox.model.limits import MIB
 
 if TYPE_CHECKING:
     from halubox.jail.cell.messages import Quota

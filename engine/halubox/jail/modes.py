@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from halubox.errors import SandboxError
 from halubox.jail.spawn import PACKAGE, accounts, interpreter, python_command, unused_id
 from halubox.jail.tree import Tree
+from halubox.model.errors import SandboxError
 
 if TYPE_CHECKING:
     from halubox.jail.cell.messages import Batch, Setup, Start

@@ -3,11 +3,11 @@
 import os
 import tempfile
 
-from halubox.errors import SandboxError
 from halubox.jail.cell import INSIDE_ID, JOB_FOLDER
 from halubox.jail.cell.wire import ENGINE
 from halubox.jail.spawn import accounts
 from halubox.jail.tree import Tree
+from halubox.model.errors import SandboxError
 
 
 def prepare(tree: Tree, user: int | None, supervisor: list[str]) -> tuple[str, list[str]]:

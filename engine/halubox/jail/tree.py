@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from halubox.errors import InputError
+from halubox.model.errors import InputError
 
 # Not all of /usr: containers keep applications in /usr/src, and settings in /usr/local/etc.
 SYSTEM = (

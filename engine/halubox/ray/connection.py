@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
-from halubox.errors import InputError, SandboxError
-from halubox.inputs.fields import show
+from halubox.model.errors import InputError, SandboxError
+from halubox.validation.fields import show
 
 KNOCK_SECONDS = 15
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"

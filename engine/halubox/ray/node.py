@@ -8,9 +8,9 @@ import ray
 from halubox import __version__
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, Settings
-from halubox.errors import HaluboxError
+from halubox.model.errors import HaluboxError
+from halubox.model.results import Result
 from halubox.ray.parcels import unpack
-from halubox.results import Result
 
 
 def actor_name(team: str, node_id: str) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from halubox import values
-from halubox.cases import Job, Test
 from halubox.core.trial import our_fault
-from halubox.errors import InputError
-from halubox.results import Result, TestResult
+from halubox.grading import values
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
+from halubox.model.results import Result, TestResult
 
 _CHECKER_REMEDY = "give a function that can be pickled and whose imports the nodes have, or a checker program"
 

@@ -7,14 +7,14 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Self
 
 from halubox.async_sandbox import check_jobs
-from halubox.cases import Checker, CheckerFunction, Compare, Test
 from halubox.core.engine import JobLike, Settings
-from halubox.errors import InputError
-from halubox.inputs.fields import wrong
-from halubox.limits import Limits
+from halubox.model.errors import InputError
+from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
+from halubox.model.limits import Limits
+from halubox.model.results import Result
 from halubox.ray.connection import connected
 from halubox.ray.parcels import unjudged
-from halubox.results import Result
+from halubox.validation.fields import wrong
 
 if TYPE_CHECKING:
     from halubox.ray.stream import Stream

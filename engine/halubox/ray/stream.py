@@ -4,14 +4,14 @@ import queue
 from collections import Counter, deque
 from collections.abc import Generator, Iterable
 
-from halubox.cases import Job
 from halubox.core.engine import JobLike
-from halubox.errors import HaluboxError, SandboxError
-from halubox.inputs.validation import parse_job
-from halubox.limits import MIB
+from halubox.model.errors import HaluboxError, SandboxError
+from halubox.model.jobs import Job
+from halubox.model.limits import MIB
+from halubox.model.results import Result
 from halubox.ray.parcels import pack
 from halubox.ray.team import WATCH_SECONDS, Call, Member, Team
-from halubox.results import Result
+from halubox.validation.jobs import parse_job
 
 # Read ahead for each worker, so that the others go on while the oldest batch is slow.
 WINDOW_JOBS, WINDOW_BYTES = 256, 32 * MIB

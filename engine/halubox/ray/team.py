@@ -14,8 +14,8 @@ from ray.util.scheduling_strategies import In, NodeLabelSchedulingStrategy
 
 from halubox import __version__
 from halubox.core.engine import MOST_WORKERS
-from halubox.errors import HaluboxError, InputError, SandboxError
-from halubox.limits import MIB
+from halubox.model.errors import HaluboxError, InputError, SandboxError
+from halubox.model.limits import MIB
 from halubox.ray.connection import gist
 from halubox.ray.node import Node, actor_name
 

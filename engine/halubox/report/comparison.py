@@ -5,11 +5,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from halubox.evaluate.records import Interval, Rate
+from halubox.model.taxonomy import CATEGORIES
 from halubox.report.markup import Markup, headings, notice, row, section, table, tag
 from halubox.report.runs import Run, settings_side_by_side, warnings
 from halubox.report.single import by_label
 from halubox.report.wording import percent, span, words
-from halubox.taxonomy import CATEGORIES
 
 TOTAL = "all"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from halubox.errors import InputError
+from halubox.model.errors import InputError
 from halubox.report import comparison, single
 from halubox.report.failures import data_blocks
 from halubox.report.markup import Markup, join, tag

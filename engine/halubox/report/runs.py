@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from halubox.errors import InputError
 from halubox.evaluate.records import Summary, read_results, read_summary
-from halubox.limits import Limits
+from halubox.model.errors import InputError
+from halubox.model.limits import Limits
 
 Folder = str | os.PathLike[str]
 

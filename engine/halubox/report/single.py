@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from halubox.evaluate.records import FuzzScores, Layers, NameCount, Rate, Scores, Summary, read_results
+from halubox.model.taxonomy import CATEGORIES, MEANINGS
 from halubox.report.charts import bar, legend, stacked_bar, swatch
 from halubox.report.failures import failure_list
 from halubox.report.markup import Markup, headings, notice, number, row, section, table, tag
 from halubox.report.runs import Run, caveats, settings
 from halubox.report.wording import counted, percent, span, words
-from halubox.taxonomy import CATEGORIES, MEANINGS
 
 _MOST_ROWS = 100
 _MOST_CHARACTERS = 500

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from halubox.cases import Job
-from halubox.errors import SandboxError
-from halubox.results import Result, TestResult
+from halubox.model.errors import SandboxError
+from halubox.model.jobs import Job
+from halubox.model.results import Result, TestResult
 from halubox.sandbox import Sandbox
 
 PAUSES = (0.1, 0.5)

@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from halubox.errors import InputError
-from halubox.inputs.fields import SpelledFloat
-from halubox.values import parse_integer
+from halubox.grading.values import parse_integer
+from halubox.model.errors import InputError
+from halubox.validation.fields import SpelledFloat
 
 
 def plain(value: Any) -> Any:

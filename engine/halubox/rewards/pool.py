@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from halubox.inputs.fields import check_keys
 from halubox.sandbox import Sandbox
+from halubox.validation.fields import check_keys
 
 _DEFAULTS: dict[str, Any] = {"workers": None, "isolation": "auto", "runners": None, "allow_syscalls": []}
 _sandboxes: dict[str, Sandbox] = {}

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from halubox.cases import Job, Test
+from halubox.core.registry import find_language
 from halubox.datasets.adapter import Dataset, Problem, refuse_interactive
 from halubox.datasets.formats.apps import Apps, Taco
 from halubox.datasets.formats.codecontests import CodeContests
@@ -16,14 +16,14 @@ from halubox.datasets.formats.mbpp import Mbpp
 from halubox.datasets.formats.multipl_e import MultiplE
 from halubox.datasets.model import Options, Row
 from halubox.datasets.rows import Record, text
-from halubox.errors import InputError
 from halubox.extraction import extract_code
 from halubox.extraction.outline import outline
 from halubox.extraction.prose import starts_as_code
-from halubox.inputs.fields import wrong
-from halubox.inputs.validation import parse_checker, parse_compare, parse_limits, parse_tests
-from halubox.registry import find_language
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
 from halubox.rewards.plain import decoded, plain, present
+from halubox.validation.fields import wrong
+from halubox.validation.jobs import parse_checker, parse_compare, parse_limits, parse_tests
 
 _FORMAT_KEYS = (
     *("input_output", "inputs", "assert_case", "public_test_cases", "test_list"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from halubox.cases import Job
+from halubox.core.registry import runner_classes
 from halubox.datasets.adapter import Problem
 from halubox.datasets.model import Options
 from halubox.datasets.programs import make_job
@@ -10,9 +10,9 @@ from halubox.extraction import extract_code
 from halubox.extraction.choice import language_name
 from halubox.extraction.fences import fenced_blocks
 from halubox.extraction.prose import without_reasoning
-from halubox.inputs.fields import wrong
-from halubox.inputs.validation import MAX_SOURCE
-from halubox.registry import runner_classes
+from halubox.model.jobs import Job
+from halubox.validation.fields import wrong
+from halubox.validation.jobs import MAX_SOURCE
 
 _NEUTRAL_TAGS = ("", "text", "txt", "plaintext", "code")
 

@@ -9,19 +9,19 @@ from typing import Any
 
 from msgspec import structs
 
-from halubox.cases import Compare, Job
-from halubox.errors import InputError, SandboxError
-from halubox.inputs.fields import as_flag, as_number, as_text, wrong
-from halubox.inputs.settings import parse_compare, parse_limits
-from halubox.limits import Limits
-from halubox.registry import find_language
-from halubox.results import Result
+from halubox.core.registry import find_language
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.jobs import Compare, Job
+from halubox.model.limits import Limits
+from halubox.model.results import Result
 from halubox.rewards.judging import Judgement, Unjudged, judge
 from halubox.rewards.plain import plain
 from halubox.rewards.pool import shared_sandbox
 from halubox.rewards.problems import TEST_KEYS, read_problem
 from halubox.rewards.programs import job_for, reply_of
 from halubox.rewards.scoring import Scale
+from halubox.validation.fields import as_flag, as_number, as_text, wrong
+from halubox.validation.settings import parse_compare, parse_limits
 
 Row = Mapping[str, Any]
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from halubox.errors import InputError
-from halubox.inputs.fields import as_number, check_keys, wrong
-from halubox.results import Hallucination, Result
-from halubox.taxonomy import CATEGORIES
+from halubox.model.errors import InputError
+from halubox.model.results import Hallucination, Result
+from halubox.model.taxonomy import CATEGORIES
+from halubox.validation.fields import as_number, check_keys, wrong
 
 MODES = ("all", "share")
 LEAST_WEIGHT, MOST_WEIGHT = -1.0, 0.9

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from halubox.bounds import is_entailed
+from halubox.grading.intervals import is_entailed
 from halubox.selective.records import Settings
 from halubox.selective.search import Search, bound_of, halvings
 

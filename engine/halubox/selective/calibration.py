@@ -4,15 +4,15 @@ from typing import Any, TypeVar, get_args
 
 from msgspec import structs
 
-from halubox.bounds import ALPHA, EPSILON_E, beta_quantile
-from halubox.errors import InputError
 from halubox.evaluate.rows import encodable
-from halubox.inputs.fields import show, suggestion, wrong
+from halubox.grading.intervals import ALPHA, EPSILON_E, beta_quantile
+from halubox.model.errors import InputError
 from halubox.selective.advice import Item, advise, labelled
 from halubox.selective.records import DELTA, EPSILON_S, GRID_SIZE, Calibration, Keep, Kind, Method, Settings
 from halubox.selective.scores import Entry, finite, pool
 from halubox.selective.search import Search
 from halubox.selective.sources import Source, tested_samples
+from halubox.validation.fields import show, suggestion, wrong
 
 T = TypeVar("T")
 

@@ -7,10 +7,10 @@ from typing import Any, Literal, Self
 import msgspec
 from msgspec import Struct
 
-from halubox.errors import InputError
+from halubox.datasets.testfiles.reader import read_text
 from halubox.evaluate.folder import replacing
-from halubox.inputs.fields import file_name, show
-from halubox.inputs.testfile import read_text
+from halubox.model.errors import InputError
+from halubox.validation.fields import file_name, show
 
 SCHEMA = 1
 EPSILON_S, DELTA, GRID_SIZE = 0.3, 0.1, 10

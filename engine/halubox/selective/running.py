@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 
-from halubox.cases import Job
 from halubox.datasets import BadRow, Benchmark, Sample
-from halubox.errors import InputError, SandboxError
 from halubox.fuzz.behaviour import behaviours
+from halubox.model.errors import InputError, SandboxError
+from halubox.model.jobs import Job
 from halubox.sandbox import Sandbox
 from halubox.selective.records import Kind
 from halubox.selective.scores import Entry

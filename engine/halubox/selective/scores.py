@@ -8,12 +8,12 @@ from statistics import median_low
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from halubox.datasets import Dataset
+from halubox.datasets.logprobs import summarise
 from halubox.datasets.rows import find_id, spelling
-from halubox.errors import InputError
 from halubox.fuzz.behaviour import agreement
-from halubox.inputs.fields import as_number, wrong
-from halubox.logprobs import summarise
+from halubox.model.errors import InputError
 from halubox.selective.records import Keep, Kind
+from halubox.validation.fields import as_number, wrong
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate
 
-from halubox.bounds import upper_bound
+from halubox.grading.intervals import upper_bound
 from halubox.selective.records import Probe, Settings
 
 _upper_bound = lru_cache(4096)(upper_bound)

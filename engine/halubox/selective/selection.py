@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 
 from halubox.datasets import Options, open_benchmark
-from halubox.errors import InputError
-from halubox.inputs.fields import wrong
+from halubox.model.errors import InputError
 from halubox.sandbox import Sandbox
 from halubox.selective.records import Calibration, Choice
 from halubox.selective.running import NEEDS_RUNNING, Opener, joined_samples
 from halubox.selective.scores import Candidate, Entry, NoScoresError, Pool, pool
 from halubox.selective.sources import Source, new_samples
+from halubox.validation.fields import wrong
 
 _Path = str | os.PathLike[str]
 

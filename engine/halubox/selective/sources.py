@@ -7,15 +7,15 @@ from typing import Any
 
 from msgspec import structs
 
+from halubox.datasets.jsonfiles import read_rows
 from halubox.datasets.replies import replies, reply_key, reply_text
 from halubox.datasets.rows import list_files
-from halubox.errors import InputError
 from halubox.evaluate.fuzz_records import FUZZ, read_fuzz_rows
 from halubox.evaluate.records import MANIFEST, SUMMARY, read_results
-from halubox.inputs.fields import file_name, wrong
-from halubox.inputs.jsonfiles import read_rows
+from halubox.model.errors import InputError
 from halubox.selective.scores import Entry
 from halubox.selective.tables import is_table, read_table
+from halubox.validation.fields import file_name, wrong
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 

@@ -5,9 +5,9 @@ import io
 import os
 from collections.abc import Iterator
 
-from halubox.errors import InputError
-from halubox.inputs.fields import as_number, file_name
-from halubox.inputs.testfile import read_text
+from halubox.datasets.testfiles.reader import read_text
+from halubox.model.errors import InputError
+from halubox.validation.fields import as_number, file_name
 
 _NUMBERS = {
     "passed",

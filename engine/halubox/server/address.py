@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from halubox.errors import InputError
+from halubox.model.errors import InputError
 
 BACKLOG = 4096
 

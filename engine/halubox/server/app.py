@@ -12,8 +12,8 @@ from starlette.types import Message, Receive, Scope, Send
 
 from halubox import __version__
 from halubox.core.attachments import NO_ATTACHMENTS
-from halubox.errors import InputError
-from halubox.limits import MIB
+from halubox.model.errors import InputError
+from halubox.model.limits import MIB
 from halubox.server import fusion, openapi
 from halubox.server.access import Access
 from halubox.server.bodies import Bodies, Body

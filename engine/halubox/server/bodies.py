@@ -7,8 +7,8 @@ import anyio
 import msgspec
 from starlette.requests import ClientDisconnect, Request
 
-from halubox import values
-from halubox.limits import MIB
+from halubox.grading import values
+from halubox.model.limits import MIB
 from halubox.server.replies import BusyError, RefusedError
 
 LARGEST_BODIES_HELD, LEAST_BUDGET = 16, 256 * MIB

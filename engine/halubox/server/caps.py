@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from msgspec import UNSET, Struct, structs
 
-from halubox.cases import Checker, Job, Test
-from halubox.errors import HaluboxError, InputError
-from halubox.inputs.validation import parse_job
-from halubox.limits import Limits
-from halubox.registry import find_language
+from halubox.core.registry import find_language
+from halubox.model.errors import HaluboxError, InputError
+from halubox.model.jobs import Checker, Job, Test
+from halubox.model.limits import Limits
+from halubox.validation.jobs import parse_job
 
 CAPPED = tuple(key for key in Limits.__struct_fields__ if key != "deny_syscalls")
 WHOLE_OUTPUTS = 4

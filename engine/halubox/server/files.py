@@ -3,9 +3,9 @@
 import base64
 from collections.abc import Mapping
 
-from halubox.errors import InputError
-from halubox.inputs.fields import as_text, show
-from halubox.limits import MIB
+from halubox.model.errors import InputError
+from halubox.model.limits import MIB
+from halubox.validation.fields import as_text, show
 
 MOST_ENTRIES = 1000
 """Files and folders. Even the smallest scratch folder holds this many."""

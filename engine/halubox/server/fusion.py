@@ -7,18 +7,18 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
-from halubox.cases import Job, Test
 from halubox.core.attachments import Attachments
-from halubox.errors import InputError
-from halubox.inputs.fields import as_text, wrong
-from halubox.inputs.settings import DEFAULT_LIMITS
-from halubox.inputs.validation import MAX_JOB_TEXT, MAX_SOURCE, parse_job
-from halubox.limits import Limits
-from halubox.registry import runner_classes
-from halubox.results import Error, Hallucination, Result, TestResult
+from halubox.core.registry import runner_classes
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
+from halubox.model.limits import Limits
+from halubox.model.results import Error, Hallucination, Result, TestResult
+from halubox.model.taxonomy import Verdict
 from halubox.server.caps import Caps
 from halubox.server.files import Fetch, decode_files
-from halubox.taxonomy import Verdict
+from halubox.validation.fields import as_text, wrong
+from halubox.validation.jobs import MAX_JOB_TEXT, MAX_SOURCE, parse_job
+from halubox.validation.settings import DEFAULT_LIMITS
 
 DEFAULT_SECONDS, DEFAULT_MEMORY = 10.0, 1024.0
 CORES = len(os.sched_getaffinity(0))

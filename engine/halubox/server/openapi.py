@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from halubox import __version__
-from halubox.cases import Checker
-from halubox.results import Result
+from halubox.model.jobs import Checker
+from halubox.model.results import Result
 from halubox.server.access import PROBES
 from halubox.server.caps import CAPPED, Caps
 from halubox.server.fusion import RunCodeRequest, RunCodeResponse

@@ -84,7 +84,6 @@ async def _serve(
     engine = Engine(settings, AnyIO())
     try:
         await engine.start()
-        await engine.probe()
         metrics = Metrics()
         queue = Queue(engine, settings.workers, options.queue, metrics)
         access = Access(options.address, options.token)

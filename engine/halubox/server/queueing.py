@@ -7,10 +7,10 @@ import anyio
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
-from halubox.cases import Job
 from halubox.core.attachments import Attachments
 from halubox.core.engine import Engine
-from halubox.results import Result
+from halubox.model.jobs import Job
+from halubox.model.results import Result
 from halubox.server.metrics import Metrics
 from halubox.server.replies import BusyError
 

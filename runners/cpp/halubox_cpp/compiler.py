@@ -5,8 +5,7 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
-from halubox.errors import SandboxError
-from halubox.runner import Build, Command, Fault, Outcome, Program, Toolchain, Tools
+from halubox.runner import Build, Command, Fault, Outcome, Program, SandboxError, Toolchain, Tools
 from halubox_cpp import calls, headers
 from halubox_cpp.harness import translation_unit
 from halubox_cpp.runner import BINARY, SOURCE

@@ -3,8 +3,7 @@
 import re
 from signal import SIGABRT
 
-from halubox.errors import SandboxError
-from halubox.runner import Attempt, Fault, Program, Subcategory, Tools
+from halubox.runner import Attempt, Fault, Program, SandboxError, Subcategory, Tools
 from halubox_cpp import calls
 from halubox_cpp.compiler import Compiler
 from halubox_cpp.events import Event, Place, locate, read_events

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from halubox.errors import SandboxError
-from halubox.runner import Build, Command, Tools
+from halubox.runner import Build, Command, SandboxError, Tools
 from halubox_cpp.compiler import Compiler
 from halubox_cpp.runner import BINARY, SOURCE
 

@@ -4,7 +4,20 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from halubox.runner import JOB, Alarm, Attempt, Build, Command, Fault, Limits, Program, Runner, Source, Tools
+from halubox.runner import (
+    JOB,
+    Alarm,
+    Attempt,
+    Build,
+    Command,
+    Fault,
+    Limits,
+    Program,
+    Runner,
+    Source,
+    Syntax,
+    Tools,
+)
 
 if TYPE_CHECKING:
     from halubox_cpp.compiler import Compiler
@@ -27,6 +40,12 @@ class CppRunner(Runner):
     compiled = True
     code_tests = True
     call_tests = True
+
+    @classmethod
+    def syntax(cls) -> Syntax:
+        from halubox_cpp.syntax import CppSyntax
+
+        return CppSyntax()
 
     _compiler: "Compiler | None" = None
 

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from halubox.errors import SandboxError
-from halubox.runner import Limits, Outcome, Tools
+from halubox.runner import Limits, Outcome, SandboxError, Tools
 from halubox_java.jdk import Jdk
 from halubox_java.wire import request
 

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from halubox.errors import SandboxError
-from halubox.runner import JOB, Build, Command, Limits, Program, Tools
+from halubox.runner import JOB, Build, Command, Limits, Program, SandboxError, Tools
 from halubox_java.assets import PROGRAM_ARCHIVE, SERVER_ARCHIVE, BrokenToolchain, make_archives, make_shims
 from halubox_java.jdk import Jdk
 from halubox_java.unit import join

@@ -2,8 +2,7 @@
 
 import re
 
-from halubox.errors import SandboxError
-from halubox.runner import Fault, Program, Subcategory
+from halubox.runner import Fault, Program, SandboxError, Subcategory
 from halubox_java.unit import Unit
 
 # Each entry also covers the codes that extend it after a dot.

@@ -5,8 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from halubox.errors import SandboxError
-from halubox.runner import Attempt, Fault, Subcategory
+from halubox.runner import Attempt, Fault, SandboxError, Subcategory
 
 # Subclasses count too, and the nearest ancestor decides.
 _TYPES: dict[Subcategory, str] = {

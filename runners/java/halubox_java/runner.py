@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from halubox.errors import SandboxError
 from halubox.runner import (
     Alarm,
     Attempt,
@@ -14,7 +13,9 @@ from halubox.runner import (
     Limits,
     Program,
     Runner,
+    SandboxError,
     Source,
+    Syntax,
     Toolchain,
     Tools,
 )
@@ -40,6 +41,12 @@ public class Main {
     }
 }
 """
+
+    @classmethod
+    def syntax(cls) -> Syntax:
+        from halubox_java.syntax import JavaSyntax
+
+        return JavaSyntax()
 
     def __init__(self, toolchain: Toolchain) -> None:
         super().__init__(toolchain)

@@ -4,8 +4,7 @@ import posixpath
 from collections import defaultdict
 from itertools import pairwise
 
-from halubox.errors import SandboxError
-from halubox.runner import Alarm, Program, Source, Tools
+from halubox.runner import Alarm, Program, SandboxError, Source, Tools
 from halubox_java.compiler import Compiler
 from halubox_java.diagnostics import compile_fault, describe
 from halubox_java.neighbours import neighbours

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from halubox.errors import SandboxError
-from halubox.runner import Attempt, Fault, Outcome, Program
+from halubox.runner import Attempt, Fault, Outcome, Program, SandboxError
 from halubox_js import joining, places, table
 from halubox_js.traits import OTHER_LINE_ENDS
 

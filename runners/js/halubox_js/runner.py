@@ -5,7 +5,20 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from halubox.runner import JOB, Alarm, Attempt, Build, Command, Fault, Limits, Program, Runner, Source, Tools
+from halubox.runner import (
+    JOB,
+    Alarm,
+    Attempt,
+    Build,
+    Command,
+    Fault,
+    Limits,
+    Program,
+    Runner,
+    Source,
+    Syntax,
+    Tools,
+)
 from halubox_js.grammar import grammar_folders
 
 if TYPE_CHECKING:
@@ -33,6 +46,12 @@ class JavaScriptRunner(Runner):
     )
     code_tests = True
     call_tests = True
+
+    @classmethod
+    def syntax(cls) -> Syntax:
+        from halubox_js.syntax import JavaScriptSyntax
+
+        return JavaScriptSyntax()
 
     def paths(self) -> Sequence[str]:
         # A build that is not static keeps its shared libraries and ICU's data beside bin/.

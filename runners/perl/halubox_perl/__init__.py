@@ -1,7 +1,7 @@
 """Perl for halubox."""
 
 from halubox.runner import Runner, hookimpl
-from halubox_perl._runner import PerlRunner
+from halubox_perl.runner import PerlRunner
 
 __all__ = ["PerlRunner"]
 

@@ -1,92 +1,11 @@
-"""The Python runner: each test is a fork of a warm interpreter."""
+"""Python for halubox."""
 
-import os
-import sys
-from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
-
-from halubox.runner import (
-    JOB,
-    Alarm,
-    Attempt,
-    Build,
-    Command,
-    Fault,
-    Limits,
-    Program,
-    Runner,
-    Source,
-    Tools,
-    hookimpl,
-)
-
-if TYPE_CHECKING:
-    from halubox_python._static.checker import Checker
+from halubox.runner import Runner, hookimpl
+from halubox_python.runner import PythonRunner
 
 __all__ = ["halubox_runners"]
-
-_SHIM = os.path.join(os.path.dirname(__file__), "_shim", "start.py")
-# A fork costs more for each module it carries, so only programs that seem to need these get them.
-_SLOW_IMPORTS = (
-    *(b"typing", b"random", b"import re", b"from re ", b", re\n", b", re,"),
-    *(b"import string", b"from string ", b"import copy", b"from copy "),
-)
-
-
-class _PythonRunner(Runner):
-    name = "python"
-    aliases = ("py", "python3")
-    extensions = (".py",)
-    default_executable = sys.executable or "python3"
-    install_hint = "install CPython 3.9 or later"
-    self_test = "print(sum(map(int, input().split())))\n"
-    code_tests = True
-    call_tests = True
-
-    @cached_property
-    def _libraries(self) -> list[str]:
-        from halubox_python._installation import library_folders
-
-        return library_folders(self.toolchain)
-
-    def paths(self) -> Sequence[str]:
-        from halubox_python._installation import interpreter_paths, ruff_binary
-
-        return [*interpreter_paths(self.executable), *self._libraries, *filter(None, [ruff_binary()])]
-
-    async def build(self, program: Program, tools: Tools) -> Build:
-        text = program.text.encode(errors="surrogatepass")
-        preload = "full" if any(sign in text for sign in _SLOW_IMPORTS) else "light"
-        keys = "int" if program.integer_keys else "str"
-        call = f"--call {program.call} {keys}" if program.call else ""
-        return Build({"main.py": text}, {"preload": preload, "call": call})
-
-    def command(self, build: Build, limits: Limits) -> Command:
-        # Symbols that the warm interpreter binds at its start need no binding in each fork.
-        env = {"PYTHONINTMAXSTRDIGITS": "0", "LD_BIND_NOW": "1"}
-        if self._libraries:
-            env["PYTHONPATH"] = os.pathsep.join(self._libraries)
-        flags = self.toolchain.flags or ()
-        warm = (self.executable, *flags, _SHIM, build.notes["preload"], *self._libraries)
-        argv = (self.executable, *build.notes["call"].split(), f"{JOB}/main.py")
-        return Command(argv, env=env, warm=warm)
-
-    async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
-        from halubox_python._faults import find_fault
-
-        return find_fault(attempt)
-
-    @cached_property
-    def _checker(self) -> "Checker":
-        from halubox_python._static.checker import Checker
-
-        return Checker(self.executable, self.toolchain.flags or (), self._libraries)
-
-    async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
-        return await self._checker.check(source, tools)
 
 
 @hookimpl
 def halubox_runners() -> list[type[Runner]]:
-    return [_PythonRunner]
+    return [PythonRunner]

@@ -5,14 +5,14 @@ from typing import ClassVar
 
 from msgspec import structs
 
-from halubox.cases import Compare, Job
 from halubox.datasets.adapter import Code, Dataset, Problem, refuse_interactive
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, as_list, as_object, nested
-from halubox.errors import InputError
-from halubox.inputs.apps import apps_rule, apps_tests
-from halubox.inputs.settings import parse_limits
-from halubox.limits import Limits
+from halubox.datasets.testfiles.apps import apps_rule, apps_tests
+from halubox.model.errors import InputError
+from halubox.model.jobs import Compare, Job
+from halubox.model.limits import Limits
+from halubox.validation.settings import parse_limits
 
 LIMITS = Limits(time=4, memory=1024)
 _AMOUNT = re.compile(r"(?<![\d.])(\d{1,12}(?:\.\d{1,9})?) ?(ms|milli|[a-z])")

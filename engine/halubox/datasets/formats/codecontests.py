@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from halubox.cases import Compare, Job, Test
 from halubox.datasets.adapter import Code, Dataset, Problem, refuse_interactive
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, as_list, as_object, nested
-from halubox.errors import InputError
-from halubox.inputs.fields import as_number, wrong
-from halubox.inputs.settings import parse_limits
-from halubox.limits import MIB, Limits
+from halubox.model.errors import InputError
+from halubox.model.jobs import Compare, Job, Test
+from halubox.model.limits import MIB, Limits
+from halubox.validation.fields import as_number, wrong
+from halubox.validation.settings import parse_limits
 
 _GROUPS = ("public_tests", "private_tests", "generated_tests")
 # 1 is Python 2, which no runner takes.

@@ -13,10 +13,10 @@ from halubox.datasets.formats.apps import Apps, apps_problem
 from halubox.datasets.model import Options, Row
 from halubox.datasets.rows import Record, as_list, as_object, find_id, nested, text
 from halubox.datasets.store import ProblemStore
-from halubox.errors import InputError
-from halubox.inputs.fields import wrong
-from halubox.taxonomy import CATEGORIES
-from halubox.values import dumps
+from halubox.grading.values import dumps
+from halubox.model.errors import InputError
+from halubox.model.taxonomy import CATEGORIES
+from halubox.validation.fields import wrong
 
 _SPELLINGS: dict[str, str] = {name.replace("_", ""): name for name in CATEGORIES} | {
     "structuralaccess": "structure_access",

@@ -2,13 +2,13 @@
 
 import re
 
-from halubox.cases import Job, Test
+from halubox.core.registry import find_language
 from halubox.datasets.adapter import Dataset, Problem
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, text
-from halubox.errors import InputError
-from halubox.limits import Limits
-from halubox.registry import find_language
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
+from halubox.model.limits import Limits
 
 _MBXP_LANGUAGES = {"MBPP": "python", "MBCPP": "cpp", "MBJP": "java", "MBJSP": "js", "MBPLP": "perl"}
 _DEFINES_CHECK = re.compile(r"^def check\(", re.MULTILINE)

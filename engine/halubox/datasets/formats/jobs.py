@@ -2,12 +2,12 @@
 
 import difflib
 
-from halubox.cases import Job
 from halubox.datasets.adapter import Dataset, Problem
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, find_id
-from halubox.errors import InputError
-from halubox.inputs.validation import parse_job
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job
+from halubox.validation.jobs import parse_job
 
 _SETTINGS = ("tests", "limits", "compare", "checker", "diagnose", "fail_fast")
 

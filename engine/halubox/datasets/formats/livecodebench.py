@@ -5,14 +5,14 @@ import io
 import pickletools
 import zlib
 
-from halubox.cases import Compare, Job, Test
 from halubox.datasets.adapter import Dataset, Problem, refuse_interactive
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, as_list, as_object, nested, text
-from halubox.errors import InputError
-from halubox.inputs.validation import MAX_JOB_TEXT
-from halubox.limits import Limits
-from halubox.values import loads
+from halubox.grading.values import loads
+from halubox.model.errors import InputError
+from halubox.model.jobs import Compare, Job, Test
+from halubox.model.limits import Limits
+from halubox.validation.jobs import MAX_JOB_TEXT
 
 MAX_UNPACKED = MAX_JOB_TEXT
 _STRING_OPCODES = {"UNICODE", "SHORT_BINUNICODE", "BINUNICODE", "BINUNICODE8"}

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from halubox.cases import Job, Test
 from halubox.datasets.adapter import Dataset, Problem
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, as_list, nested, text
-from halubox.errors import InputError
-from halubox.limits import Limits
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
+from halubox.model.limits import Limits
 
 _DEFINITION = re.compile(r"^def +(\w+)", re.MULTILINE)
 _CALL = re.compile(r"\b(\w+) *\(")

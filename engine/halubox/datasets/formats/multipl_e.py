@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from halubox.cases import Job, Test
+from halubox.core.registry import find_language
 from halubox.datasets.adapter import Dataset, Linker, Problem
 from halubox.datasets.model import Options, Row
 from halubox.datasets.rows import Record, text
 from halubox.datasets.store import ProblemStore
-from halubox.errors import InputError
-from halubox.limits import Limits
-from halubox.registry import find_language
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job, Test
+from halubox.model.limits import Limits
 
 _CANDIDATE = re.compile(r"candidate = (?:\\&)?(\w+)|^ +check\((\w+)\)", re.MULTILINE)
 _LAST_SIGNATURE = re.compile(r"(\w+) ?\([^()\n]*\)[^()\n]*\s*\Z")

@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from halubox.jail.cell.messages import Batch
 
-STREAMS = 5  # stdin, stdout, stderr, the report and the brief
+STREAMS = 5  # stdin, stdout, stderr, the report and the token's line
 AT_FDCWD, O_PATH = -100, 0o10000000
 START_MARK = 0x68616C75  # a prctl option that no kernel has
 

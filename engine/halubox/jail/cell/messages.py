@@ -71,6 +71,6 @@ class Batch(TypedDict):
     job_files: dict[str, bytes]
     scratch_files: dict[str, bytes]
     collect: list[str]
-    inputs: list[tuple[bytes, bytes]]  # stdin and brief
+    inputs: list[tuple[bytes, bytes]]  # stdin and token's line
     stop_on_failure: bool
     resident: bool  # the command stays, and each stdin is a request to it

@@ -111,7 +111,7 @@ class Supervisor:
             self._last_command, self._prepared = command, (launcher, request)
         return self._prepared
 
-    def _launch(self, batch: Batch, stdin: int, brief: bytes, guard_class: type[Guard] = Guard) -> Run:
+    def _launch(self, batch: Batch, stdin: int, token_line: bytes, guard_class: type[Guard] = Guard) -> Run:
         quota = batch["quota"]
         self._scratch.reset(quota["disk"])
         launcher, request = self._prepare(batch)
@@ -121,7 +121,7 @@ class Supervisor:
         )
         run = Run(launcher, guard, self._scratch, quota)
         ruleset = self._ruleset.for_next_program() if self._ruleset else None
-        run.launch(request, stdin, streams.filled_pipe(brief), ruleset)
+        run.launch(request, stdin, streams.filled_pipe(token_line), ruleset)
         return run
 
     def _ask(self, batch: Batch, message: bytes) -> dict[str, object]:
@@ -156,8 +156,8 @@ class Supervisor:
             self._prepare(batch)
         outcomes = []
         deadline, size = monotonic() + BATCH_SECONDS, 0
-        for stdin, brief in batch["inputs"]:
-            outcome = self._launch(batch, streams.sealed_file(stdin), brief).finish()
+        for stdin, token_line in batch["inputs"]:
+            outcome = self._launch(batch, streams.sealed_file(stdin), token_line).finish()
             if batch["collect"]:
                 outcome["files"] = folders.read_files(
                     self._scratch.work, batch["collect"], self._scratch.disk

@@ -59,8 +59,8 @@ class Run:
         self._next_sample = self._started + SAMPLE_ONE
         self._next_heartbeat = self._started + HEARTBEAT
 
-    def launch(self, request: bytes, stdin: int, brief: int, ruleset: int | None) -> None:
-        streams = [stdin, self._stdout.writer, self._stderr.writer, self._report.writer, brief]
+    def launch(self, request: bytes, stdin: int, token_line: int, ruleset: int | None) -> None:
+        streams = [stdin, self._stdout.writer, self._stderr.writer, self._report.writer, token_line]
         self._launcher.launch(request, streams if ruleset is None else [*streams, ruleset])
         for descriptor in streams:
             os.close(descriptor)

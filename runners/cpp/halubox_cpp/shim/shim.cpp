@@ -31,7 +31,7 @@ char *__cxa_demangle(const char *, char *, size_t *, int *);
 
 namespace {
 
-const int BRIEF_FD = 4;
+const int TOKEN_FD = 4;
 
 char proof[160];
 long proof_length;  // 0 unless this is a code or call test
@@ -113,8 +113,8 @@ void on_terminate() {
 void start() {
   if (usual_terminate) return;
   usual_terminate = std::set_terminate(on_terminate);
-  long got = syscall(SYS_read, BRIEF_FD, proof + 1, sizeof proof - 2);
-  syscall(SYS_close, BRIEF_FD);
+  long got = syscall(SYS_read, TOKEN_FD, proof + 1, sizeof proof - 2);
+  syscall(SYS_close, TOKEN_FD);
   if (got <= 0) return;
   proof[0] = '\n';
   for (proof_length = 1; proof_length <= got && proof[proof_length] != ' ';) proof_length++;

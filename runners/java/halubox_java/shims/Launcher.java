@@ -22,15 +22,15 @@ public final class Launcher {
 
     public static void main(String[] args) throws Throwable {
         Reporter reporter = new Reporter();
-        String brief = drainBrief();
+        String tokenLine = readTokenLine();
         boolean call = args[1].equals("call");
         // A local, so that reflection has no static field to follow to the token.
-        Proof proof = call || brief.isEmpty() ? null : Proof.fromBrief(brief, reporter);
+        Proof proof = call || tokenLine.isEmpty() ? null : Proof.fromTokenLine(tokenLine, reporter);
         Thread.setDefaultUncaughtExceptionHandler(reporter);
         new HeapWatch(reporter).start();
         try {
             if (call) {
-                Call.run(args[0], args[2], args[3].equals("integer"), brief.split(" ")[0], reporter);
+                Call.run(args[0], args[2], args[3].equals("integer"), tokenLine.split(" ")[0], reporter);
             } else {
                 invoke(args[0], args[1].equals("args"), Arrays.copyOfRange(args, 2, args.length));
             }
@@ -53,7 +53,7 @@ public final class Launcher {
         System.exit(status);
     }
 
-    private static String drainBrief() throws IOException {
+    private static String readTokenLine() throws IOException {
         byte[] bytes = new byte[512];
         try (FileInputStream in = new FileInputStream("/dev/fd/4")) {
             return new String(bytes, 0, in.readNBytes(bytes, 0, bytes.length), StandardCharsets.UTF_8).trim();

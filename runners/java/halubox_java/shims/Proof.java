@@ -18,10 +18,10 @@ final class Proof extends Thread {
         this.token = ("\n" + token + "\n").getBytes(StandardCharsets.UTF_8);
     }
 
-    static Proof fromBrief(String brief, Reporter reporter) {
-        int space = brief.indexOf(' ');
-        reporter.sourceLines = Integer.parseInt(brief.substring(space + 1));
-        Proof proof = new Proof(reporter, brief.substring(0, space));
+    static Proof fromTokenLine(String tokenLine, Reporter reporter) {
+        int space = tokenLine.indexOf(' ');
+        reporter.sourceLines = Integer.parseInt(tokenLine.substring(space + 1));
+        Proof proof = new Proof(reporter, tokenLine.substring(0, space));
         Runtime.getRuntime().addShutdownHook(proof);
         return proof;
     }

@@ -3,7 +3,7 @@
 
 const { readFileSync } = require('fs');
 const { isPromise } = require('util').types;
-const readBrief = require('./brief.cjs');
+const readToken = require('./token.cjs');
 const { decode, encode } = require('./values.cjs');
 
 const Module = module.constructor;
@@ -50,7 +50,7 @@ function cannotTake(target, count) {
 
 // Returns the function that runs the test.
 module.exports = function prepare({ file, name, report, send }) {
-  const [token] = readBrief();
+  const [token] = readToken();
   const given = decode(readFileSync(0, 'latin1'));
   const builtIn = globalThis[name];
   let scope = {};

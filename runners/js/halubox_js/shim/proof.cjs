@@ -4,7 +4,7 @@
 
 const { readFileSync } = require('fs');
 const { format } = require('util');
-const readBrief = require('./brief.cjs');
+const readToken = require('./token.cjs');
 
 const MAX_TEXT = 2000;
 const LINE_END = /[\n\r\u2028\u2029]/;
@@ -27,7 +27,7 @@ function callers(callee, limit = 30) {
 }
 
 module.exports = function watch({ file, traits, report, reportError }) {
-  const [token, sourceNewlines] = readBrief();
+  const [token, sourceNewlines] = readToken();
   const source = () => readFileSync(file, 'utf8').split('\n', sourceNewlines).join('\n');
   const sourceLines = traits.includes('lineEnds') ? source().split(LINE_END).length : sourceNewlines;
   const alias = file.endsWith('.mjs') ? require('url').pathToFileURL(file).href : file;

@@ -8,8 +8,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from halubox.errors import SandboxError
-from halubox.runner import Alarm, Command, Source, Tools
+from halubox.runner import Alarm, Command, SandboxError, Source, Tools
 from halubox_js.grammar import grammar_folders
 from halubox_js.static import project
 from halubox_js.static.alarms import Use, absence

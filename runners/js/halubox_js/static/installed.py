@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
-from halubox.errors import SandboxError
-from halubox.runner import Command, Tools
+from halubox.runner import Command, SandboxError, Tools
 
 LOAD_SECONDS = 6.0
 MOST_REMEMBERED = 50_000

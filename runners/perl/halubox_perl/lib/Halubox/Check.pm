@@ -8,7 +8,7 @@ my $folder = __FILE__ =~ s{/Halubox/Check\.pm\z}{}r;
 my ($script, $report, $failed, @system, %given);
 my %probed;    # modules that a BEGIN block asked for, and did without
 
-# Fields end with NUL, and records with SOH. See _static.py.
+# Fields end with NUL, and records with SOH. See static.py.
 sub record {
     my @fields = map { ($_ // '') =~ tr/\0\1//dr } @_;
     utf8::is_utf8($_) and utf8::encode($_) for @fields;

@@ -8,7 +8,7 @@ my $MESSAGE_LENGTH = 2000;
 my $FRAMES         = 300;    # caller(N) takes N steps, and a runaway recursion is very deep
 
 my $folder = __FILE__ =~ s{/Halubox/Shim\.pm\z}{}r;
-my ($script, $brief, $pid, $token, $source_lines, %option, $finished, $failed);
+my ($script, $token_pipe, $pid, $token, $source_lines, %option, $finished, $failed);
 
 # Options: `end`, the line that calls reached_end; `exits`, true if the test code may exit with 0;
 # `hooks`, true if the program may set a __DIE__ handler of its own; `call`, a function to call.
@@ -23,7 +23,7 @@ sub install {
     ($script) = @_;
     @INC = grep { $_ ne $folder } @INC;
     delete @INC{ grep { m{\AHalubox/} } keys %INC };
-    open $brief, '<&=:unix', 4 or die "no brief on descriptor 4: $!\n";
+    open $token_pipe, '<&=:unix', 4 or die "no token's line on descriptor 4: $!\n";
     *CORE::GLOBAL::exit = \&on_exit;
 }
 
@@ -40,8 +40,8 @@ sub start {
     $pid    = $$;
     $option{checker} = @ARGV;    # no other program is given arguments
     my $line;
-    ($token, $source_lines) = split ' ', $line if sysread $brief, $line, 256;
-    close $brief;
+    ($token, $source_lines) = split ' ', $line if sysread $token_pipe, $line, 256;
+    close $token_pipe;
     $SIG{__DIE__} = \&on_die;
     if ($option{hooks}) {
         require "$folder/Halubox/Signals.pm";

@@ -1,0 +1,122 @@
+"""One test: what its program is fed, and what its run amounts to."""
+
+import os
+from collections.abc import Awaitable, Callable
+
+from msgspec import UNSET, Struct, structs
+
+from halubox.core.registry import BUGS, log_bug
+from halubox.core.tools import BuildLimitError, JobTools
+from halubox.grading.compare import difference
+from halubox.grading.verdicts import PASSED, Finding, of_breach, of_failure
+from halubox.model.errors import HaluboxError
+from halubox.model.jobs import Compare, Job, Test
+from halubox.model.limits import MIB
+from halubox.model.outcome import Outcome
+from halubox.model.results import TestResult
+from halubox.runner import Attempt, Program, Runner
+
+STDOUT_KEPT = 64 << 10
+
+
+def program_for(job: Job, test: Test) -> Program:
+    return Program(job.source, test.code, test.call, test.call is not None and job.compare.rule == "apps")
+
+
+def feed(test: Test, program: Program) -> tuple[bytes, bytes]:
+    """Its stdin, and the line with the token that the shim hands back, as proof or with the value."""
+    stdin = test.input.encode() if test.input else b""
+    if test.call is not None:
+        from halubox.grading.values import dumps
+
+        stdin = dumps(test.args or []).encode() + b"\n"
+    elif test.code is None:
+        return stdin, b""
+    return stdin, f"{os.urandom(12).hex()} {program.source_lines}\n".encode()
+
+
+def _returned(outcome: Outcome, token: bytes) -> str | None:
+    _, found, rest = outcome.report.partition(b"\n%s " % token)
+    line, ended, _ = rest.partition(b"\n")
+    return line.decode(errors="replace") if found and ended else None
+
+
+class Grader(Struct):
+    runner: Runner
+    tools: JobTools
+    compare: Compare
+    check: Callable[[str, str, bytes], Awaitable[str | None]] | None
+
+    async def grade(self, name: str, test: Test, attempt: Attempt, fed: tuple[bytes, bytes]) -> TestResult:
+        outcome, token = attempt.outcome, fed[1].partition(b" ")[0]
+        returned = None if test.call is None else _returned(outcome, token)
+        if outcome.breach:
+            return _describe(name, test, outcome, of_breach(outcome, attempt.limits), None)
+        finished = (
+            not token or returned is not None or (test.call is None and b"\n%s\n" % token in outcome.report)
+        )
+        wrong = None
+        if outcome.exit_code == 0 and finished:
+            if returned is not None:
+                wrong = await self._wrong_value(test, fed[0], returned)
+            elif test.code is None:
+                wrong = await self._wrong_output(test, outcome.stdout)
+            if wrong is None:
+                return _describe(name, test, outcome, PASSED, returned)
+        return _describe(name, test, outcome, await self._failure(attempt, wrong), returned)
+
+    async def _failure(self, attempt: Attempt, wrong: str | None) -> Finding:
+        """The run has failed whatever the runner makes of it, so its text cannot make the failure ours."""
+        program, outcome = attempt.program, attempt.outcome
+        try:
+            return of_failure(program, outcome, await self.runner.explain(attempt, self.tools), wrong)
+        except BuildLimitError:
+            return of_failure(program, outcome, None, wrong)
+        except HaluboxError:
+            raise
+        except BUGS as bug:
+            note = log_bug(f"a bug in the {self.runner.name} runner hides the details", bug)
+        plain = of_failure(program, outcome, None, wrong)
+        error = plain.error and structs.replace(plain.error, message=f"{plain.error.message} ({note})")
+        return structs.replace(plain, error=error)
+
+    async def _wrong_output(self, test: Test, stdout: bytes) -> str | None:
+        if self.check:
+            return await self.check(test.input or "", test.output or "", stdout)
+        return None if test.output is None else difference(test.output, stdout, self.compare)
+
+    async def _wrong_value(self, test: Test, arguments: bytes, returned: str) -> str | None:
+        from halubox.grading.values import dumps, value_difference
+
+        if returned.startswith("!"):
+            return f"returned {returned[1:200].strip()}, which is no JSON value"
+        if self.check:
+            expected = "" if test.returns is UNSET else dumps(test.returns)
+            return await self.check(arguments.decode(), expected, returned.encode())
+        if test.returns is UNSET:
+            return None
+        return value_difference(test.returns, returned, self.compare, untyped=self.runner.untyped_scalars)
+
+
+def _describe(name: str, test: Test, outcome: Outcome, finding: Finding, returned: str | None) -> TestResult:
+    # With nothing to compare it to, the output or the value is what the caller came for.
+    wanted_whole = test.output is None and test.code is None and test.call is None
+    stdout = outcome.stdout if wanted_whole else outcome.stdout[:STDOUT_KEPT]
+    cut = outcome.stderr_cut or len(stdout) < len(outcome.stdout) or outcome.breach == "output"
+    if returned and len(returned) > STDOUT_KEPT and test.returns is not UNSET:
+        returned, cut = returned[:STDOUT_KEPT], True
+    return TestResult(
+        name=name,
+        verdict=finding.verdict,
+        error=finding.error,
+        hallucination=finding.hallucination,
+        stdout=stdout.decode(errors="replace"),
+        stderr=outcome.stderr.decode(errors="replace"),
+        truncated=cut,
+        exit_code=outcome.exit_code,
+        signal=outcome.signal,
+        cpu_time=round(outcome.cpu_time, 6),
+        wall_time=round(outcome.wall_time, 6),
+        memory=round(outcome.memory / MIB, 1),
+        returned=UNSET if returned is None or returned.startswith("!") else returned,
+    )

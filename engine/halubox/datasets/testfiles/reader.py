@@ -1,0 +1,214 @@
+"""Reads sources and test files as people save them.
+
+Other tools' formats are turned into our own by modules that load only when one is met.
+"""
+
+import os
+from typing import Any
+
+from msgspec import Struct
+
+from halubox.model.errors import InputError
+from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
+from halubox.model.limits import MIB, Limits
+from halubox.validation.fields import SpelledFloat, check_keys, file_name, show, wrong
+from halubox.validation.jobs import MAX_JOB_TEXT, parse_checker, parse_compare, parse_limits, parse_tests
+
+__all__ = ["Suite", "file_name", "json_problem", "load_tests", "read_text", "unreadable"]
+
+_SCHEMA = 1
+_KEYS = ("tests", "limits", "compare", "checker", "schema")
+_SYNONYMS = {"cases": "tests", "test_cases": "tests"}
+_COMPANION_KEYS = {"timeLimit", "memoryLimit", "interactive", "testType", "srcPath"}
+_APPS_KEYS = {"inputs", "outputs", "input_output", "assert_case"}
+_EXAMPLE = '[{"input": "1 2", "output": "3"}]'
+_SHORT_DIGITS = 600
+
+
+class Suite(Struct, frozen=True):
+    """What a test file holds."""
+
+    tests: list[Test]
+    limits: Limits = Limits()
+    compare: Compare = Compare()
+    checker: Checker | CheckerFunction | None = None
+
+
+def read_text(path: str | os.PathLike[str], what: str, most: int = MAX_JOB_TEXT) -> str:
+    """The text of a UTF-8, UTF-16 or UTF-32 file of at most `most` bytes, without its BOM.
+
+    `what` names the file's role in messages, as in "test file".
+    """
+    from json import detect_encoding
+
+    data = _read_bytes(path, what, most)
+    encoding = detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{file_name(path)}: line {line}: the {what} is not valid {error.encoding.upper()} text;"
+            " save it as UTF-8"
+        ) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{file_name(path)}: line {line}: the {what} has a NUL byte, so it is not text;"
+            " check the path, or save it as UTF-8"
+        )
+    return text
+
+
+def _read_bytes(path: str | os.PathLike[str], what: str, most: int) -> bytes:
+    name = file_name(path)
+    try:
+        with open(path, "rb") as file:
+            # A pipe or a device has no size to ask for, so the reading is bounded too.
+            size, pieces = os.fstat(file.fileno()).st_size, []
+            read = 0
+            while max(size, read) <= most and (piece := file.read(max(size, MIB))):
+                pieces.append(piece)
+                read += len(piece)
+    except (OSError, ValueError) as error:
+        raise unreadable(path, what, error) from None
+    if max(size, read) > most:
+        raise InputError(f"{name}: the {what} is larger than {most / MIB:g} MiB; make it smaller")
+    return b"".join(pieces)
+
+
+def unreadable(path: str | os.PathLike[str], what: str, error: OSError | ValueError) -> InputError:
+    name = file_name(path)
+    if isinstance(error, FileNotFoundError | NotADirectoryError | ValueError):
+        return InputError(f"{name}: the {what} does not exist; check the path")
+    if isinstance(error, IsADirectoryError):
+        return InputError(f"{name}: this is a folder; give the path of the {what} itself")
+    return InputError(f"{name}: cannot read the {what} ({error.strerror}); check its path and permissions")
+
+
+def load_tests(path: str | os.PathLike[str], *, has_checker: bool = False) -> Suite:
+    """From a file or a folder, whose shape tells its format.
+
+    `has_checker` says that the caller brings one, so a package's own validator need not be usable.
+    """
+    text = None if os.path.isdir(path) else read_text(path, "test file")
+    try:
+        if text is None:
+            return _suite(_folder_document(os.fspath(path), has_checker))
+        return _suite(_own_shape(_parse_json(text), has_checker))
+    except InputError as error:
+        raise InputError(f"{file_name(path)}: {error}") from None
+
+
+def _folder_document(folder: str, has_checker: bool) -> object:
+    from halubox.datasets.testfiles.folders import folder_tests
+    from halubox.datasets.testfiles.kattis import package_document, package_of
+
+    root = package_of(folder)
+    if root is None:
+        return folder_tests(folder, [folder], read_text)
+    return package_document(root, folder, read_text, has_checker=has_checker)
+
+
+def _own_shape(document: object, has_checker: bool) -> object:
+    if (
+        isinstance(document, list)
+        and document
+        and isinstance(document[0], dict)
+        and "input_output" in document[0]
+    ):
+        if len(document) > 1:
+            raise InputError(f"this holds {len(document):,} problems; keep one, or use `sandbox eval`")
+        document = document[0]
+    if not isinstance(document, dict):
+        return document
+    if "tests" in document and document.keys() & _COMPANION_KEYS and not document.keys() & _KEYS[1:]:
+        from halubox.datasets.testfiles.companion import companion_document
+
+        return companion_document(document | {"customCheckerPath": None} if has_checker else document)
+    if "tests" not in document and document.keys() & _APPS_KEYS:
+        from halubox.datasets.testfiles.apps import apps_document
+
+        return apps_document(document)
+    return document
+
+
+def _suite(document: object) -> Suite:
+    if isinstance(document, list):
+        return Suite(parse_tests(document))
+    if not isinstance(document, dict):
+        raise wrong("the test file", document, f"a list of tests such as {_EXAMPLE}")
+    schema = document.get("schema")
+    if schema is not None and (schema is True or schema not in (_SCHEMA, str(_SCHEMA))):
+        raise InputError(
+            f"'schema' is {show(schema)}, but this halubox reads {_SCHEMA}; change it or upgrade"
+        )
+    if "tests" not in document and document.keys() & {"input", "output", "code", "call"}:
+        raise InputError("this is a single test; put it in a list, as [{...}]")
+    check_keys(document, _KEYS, "", _SYNONYMS)
+    tests = parse_tests(document.get("tests", []))
+    return Suite(
+        tests,
+        parse_limits(document.get("limits")),
+        parse_compare(document.get("compare")),
+        parse_checker(document.get("checker")),
+    )
+
+
+def _parse_json(text: str) -> object:
+    # Unlike msgspec, json gives lines and columns, and lets us see repeated keys.
+    import json
+
+    if not text or text.isspace():
+        raise InputError(
+            f"line 1, column 1: the test file is empty; write a list of tests such as {_EXAMPLE}"
+        )
+    try:
+        return json.loads(text, object_pairs_hook=_object, parse_int=_integer, parse_float=SpelledFloat)
+    except json.JSONDecodeError as error:
+        problem = json_problem(error.msg, text, error.pos)
+        raise InputError(f"line {error.lineno}, column {error.colno}: {problem}") from None
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply; flatten it") from None
+
+
+def _integer(digits: str) -> int:
+    if len(digits) < _SHORT_DIGITS:
+        return int(digits)
+    from halubox.grading.values import parse_integer
+
+    try:
+        return parse_integer(digits)
+    except ValueError as error:
+        raise InputError(f"{error}; if it is an input or output, put it in quotes") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise InputError(f"the key {show(key)} is given twice in one object; remove one, or split it")
+        fields[key] = value
+    return fields
+
+
+def json_problem(message: str, text: str, position: int) -> str:
+    """Words for the json module's `message`."""
+    previous, rest = text[:position].rstrip()[-1:], text[position:].rstrip()
+    if not rest or message.startswith("Unterminated"):
+        return "the JSON stops before its end; the file may be cut off, so complete it or save it again"
+    if message.startswith("Extra data"):
+        return "there is more after the end of the JSON; put everything in one list, as [{...}, {...}]"
+    if message.startswith("Invalid control"):
+        return "a string holds a raw line break or tab; close the string, or write \\n or \\t"
+    if "escape" in message:
+        return "a backslash starts no valid escape; write \\\\ for a backslash"
+    if "trailing comma" in message or (previous == "," and rest[0] in "]}"):
+        return "JSON allows no comma before a closing bracket; remove the comma"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON allows no comments; remove this one"
+    if rest.startswith("```"):
+        return "a Markdown fence is not JSON; remove the ``` lines"
+    if rest[0] in "'‘’“”":
+        return 'JSON strings need straight double quotes; write "..."'
+    return f"not valid JSON ({message[0].lower()}{message[1:]}); correct the text at {show(rest)}"

@@ -1,0 +1,1 @@
+"""Recognises a program whose text has broken down."""

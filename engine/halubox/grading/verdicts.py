@@ -1,0 +1,95 @@
+"""The rules that turn a run, and the error its language reported, into a verdict and a label."""
+
+from msgspec import Struct
+
+from halubox.model.limits import MIB, Limits
+from halubox.model.outcome import Outcome
+from halubox.model.results import Error, Hallucination, label
+from halubox.model.taxonomy import Basis, Subcategory, Verdict
+from halubox.runner import Fault, Program
+
+MESSAGE_CHARS = 2000
+SIGNAL_LABELS: dict[str, Subcategory] = {
+    "SIGSEGV": "structure_access",
+    "SIGBUS": "structure_access",
+    "SIGFPE": "data_compliance",
+}
+
+
+class Finding(Struct, frozen=True):
+    verdict: Verdict
+    error: Error | None = None
+    hallucination: Hallucination | None = None
+
+
+PASSED = Finding("passed")
+
+
+def error_of(fault: Fault, program: Program) -> Error:
+    in_source = fault.line is not None and 0 < fault.line <= program.source_lines
+    return Error(fault.name[:200], fault.message[:MESSAGE_CHARS], fault.line if in_source else None)
+
+
+def of_compiler(fault: Fault, program: Program) -> Finding:
+    basis: Basis = "limit" if fault.basis == "limit" else "compiler"
+    return Finding("compile_error", error_of(fault, program), label(fault.subcategory, basis))
+
+
+def of_breach(outcome: Outcome, limits: Limits) -> Finding:
+    if outcome.breach == "syscall":
+        name = outcome.syscall or "unknown"
+        return Finding("forbidden_syscall", Error(name, f"the program made a forbidden system call: {name}"))
+    verdict: Verdict
+    subcategory: Subcategory = "computational_boundary"
+    match outcome.breach:
+        case "time":
+            verdict, message = "time_limit", f"used more than {limits.time:g} s of CPU time"
+        case "wall":
+            verdict, message = "time_limit", f"still running after {limits.wall_seconds:g} s"
+        case "output":
+            verdict, message = "output_limit", f"printed more than {limits.output:g} MiB"
+        case "disk":
+            verdict, message = "output_limit", f"its files outgrew {limits.disk:g} MiB, in size or in number"
+        case "processes":
+            verdict, message = "runtime_error", f"started more than {limits.processes} processes and threads"
+            subcategory = "physical_constraint"
+        case _:
+            verdict = "memory_limit"
+            message = f"held {outcome.memory / MIB:.0f} MiB of memory, and the limit is {limits.memory:g}"
+            subcategory = "physical_constraint"
+    return Finding(verdict, Error(f"{outcome.breach}_limit", message), label(subcategory, "limit"))
+
+
+def signal_name(number: int) -> tuple[str, str]:
+    import signal
+
+    try:
+        return signal.Signals(number).name, signal.strsignal(number) or ""
+    except ValueError:
+        return f"SIG{number}", f"signal {number}"
+
+
+def _without_report(outcome: Outcome, difference: str | None) -> Finding:
+    if outcome.signal is not None:
+        name, meaning = signal_name(outcome.signal)
+        return Finding("runtime_error", Error(name, meaning), label(SIGNAL_LABELS.get(name), "signal"))
+    if outcome.exit_code:
+        return Finding("runtime_error", Error("exit_status", f"exited with status {outcome.exit_code}"))
+    if difference is None:
+        return Finding("runtime_error", Error("early_exit", "exited before the test had run to its end"))
+    return Finding("wrong_answer", Error("wrong_output", difference), label("logic_deviation", "output"))
+
+
+def of_failure(program: Program, outcome: Outcome, fault: Fault | None, difference: str | None) -> Finding:
+    """For a run that hit no limit. `difference` is set if it ended well, but with the wrong answer."""
+    if fault is None or (fault.basis == "compiler" and outcome.exit_code == 0):
+        return _without_report(outcome, difference)
+    if fault.basis == "compiler":
+        return of_compiler(fault, program)
+    error = error_of(fault, program)
+    if fault.out_of_memory:
+        return Finding("memory_limit", error, label("physical_constraint", fault.basis))
+    if fault.mismatch:
+        return Finding("wrong_answer", error, label("logic_deviation", fault.basis))
+    verdict: Verdict = "runtime_error" if difference is None else "wrong_answer"
+    return Finding(verdict, error, label(fault.subcategory, fault.basis))

@@ -1,1 +1,0 @@
-"""Reads and checks what users give: jobs, test files and settings."""

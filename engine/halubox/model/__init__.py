@@ -1,0 +1,1 @@
+"""Plain data: jobs, limits, results, outcomes, the taxonomy and errors."""

@@ -1,0 +1,78 @@
+"""What judging a job gives."""
+
+from typing import Any, ClassVar
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from halubox.model.taxonomy import CATEGORIES, Basis, Category, Subcategory, Verdict
+
+
+class Error(Struct, frozen=True):
+    """Why a program failed. `line` counts in the user's source."""
+
+    name: str
+    message: str
+    line: int | None = None
+
+
+class Hallucination(Struct, frozen=True):
+    """A CodeHalu label, and the kind of evidence behind it."""
+
+    category: Category
+    subcategory: Subcategory
+    basis: Basis
+
+
+def label(subcategory: Subcategory | None, basis: Basis) -> Hallucination | None:
+    return Hallucination(CATEGORIES[subcategory], subcategory, basis) if subcategory else None
+
+
+class Compilation(Struct, frozen=True):
+    output: str = ""
+    wall_time: float = 0.0
+    cached: bool = False
+    cpu_time: float = 0.0
+
+
+class TestResult(Struct, kw_only=True):
+    """One test. Times are in seconds and memory is the peak in MiB."""
+
+    __test__: ClassVar[bool] = False
+
+    name: str
+    verdict: Verdict
+    error: Error | None = None
+    hallucination: Hallucination | None = None
+    stdout: str = ""
+    stderr: str = ""
+    truncated: bool = False
+    exit_code: int | None = None
+    signal: int | None = None
+    cpu_time: float = 0.0
+    wall_time: float = 0.0
+    memory: float = 0.0
+    returned: str | UnsetType = UNSET
+    """What a call test's function returned, as JSON text."""
+
+
+class Result(Struct, kw_only=True):
+    """One job. The verdict, error and label are those of the build or of the first failing test."""
+
+    schema: int = 1
+    id: str | int | None = None
+    language: str | None = None
+    isolation: str | None = None
+    compare: str = "tokens"
+    verdict: Verdict
+    passed: int = 0
+    total: int = 0
+    error: Error | None = None
+    hallucination: Hallucination | None = None
+    compile: Compilation | None = None
+    tests: list[TestResult] = []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON-ready data."""
+        data: dict[str, Any] = msgspec.to_builtins(self)
+        return data

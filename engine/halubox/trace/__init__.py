@@ -1,1 +1,0 @@
-"""From facts to verdicts and labels. Pure functions."""

@@ -1,0 +1,146 @@
+"""Checks of single values and keys, each failing with one line that names the place and the remedy."""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+
+from msgspec import Struct, structs
+
+from halubox.model.errors import InputError
+
+_SHOWN = 40
+
+
+class SpelledFloat(float):
+    """A number from a file, which remembers how it was written: as text, 0.50 is not 0.5."""
+
+    __slots__ = ("spelling",)
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+def number_text(value: object) -> str | None:
+    """None unless the value is a number whose spelling is known. An integer has only one."""
+    if isinstance(value, SpelledFloat):
+        return value.spelling
+    if type(value) is not int:
+        return None
+    if value.bit_length() < 2000:
+        return str(value)
+    from halubox.grading.values import dumps
+
+    return dumps(value)
+
+
+def show(value: object) -> str:
+    """A short, one-line rendering, however large or odd the value is."""
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    if isinstance(value, str):
+        return repr(value[:_SHOWN]) + ("..." if len(value) > _SHOWN else "")
+    if isinstance(value, int):
+        return str(value) if abs(value) < 10**_SHOWN else "a huge number"
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    if isinstance(value, Mapping):
+        return "an object"
+    if isinstance(value, list | tuple):
+        return "a list"
+    return f"a value of type {type(value).__name__}"
+
+
+def file_name(path: str | os.PathLike[str]) -> str:
+    """A path as it may stand in a one-line message."""
+    name = os.fspath(path)
+    return name if name and name.isprintable() else repr(name)
+
+
+def wrong(place: str, value: object, wanted: str) -> InputError:
+    return InputError(f"{place} must be {wanted}, not {show(value)}")
+
+
+def suggestion(word: object, choices: Collection[str], synonyms: Mapping[str, str] | None = None) -> str:
+    """The remedy for a word that is not among the choices."""
+    import difflib
+
+    meanings = {**(synonyms or {}), **{choice: choice for choice in choices}}
+    close = difflib.get_close_matches(word[:_SHOWN].lower(), meanings, 1) if isinstance(word, str) else []
+    return f"did you mean {meanings[close[0]]!r}?" if close else f"use one of: {', '.join(choices)}"
+
+
+def check_keys(
+    given: Mapping[str, object], known: Collection[str], place: str, synonyms: Mapping[str, str] | None = None
+) -> None:
+    for key in given:
+        if key not in known:
+            remedy = suggestion(key, known, synonyms)
+            raise InputError(f"{place}{': ' if place else ''}unknown key {show(key)}; {remedy}")
+
+
+def as_mapping(value: object, kind: type[Struct], place: str, wanted: str) -> Mapping[str, object]:
+    """The fields of a struct or a mapping. Making a struct checks nothing, so both need checking."""
+    if isinstance(value, kind):
+        return structs.asdict(value)
+    if isinstance(value, Mapping):
+        return value
+    raise wrong(place, value, wanted)
+
+
+def as_text(value: object, place: str, most: int) -> str:
+    if not isinstance(value, str):
+        raise wrong(place, value, "a string")
+    if len(value) > most:
+        raise InputError(f"{place} has {len(value):,} characters; shorten it to {most:,} or fewer")
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError as error:
+            line = value.count("\n", 0, error.start) + 1
+            raise InputError(
+                f"{place} has a lone surrogate, {value[error.start]!r}, on line {line};"
+                " remove it, since it cannot be written as UTF-8"
+            ) from None
+    return value if type(value) is str else str.__str__(value)
+
+
+def as_flag(value: object, place: str) -> bool:
+    if not isinstance(value, bool):
+        raise wrong(place, value, "true or false")
+    return value
+
+
+def as_number(value: object, units: Mapping[str, float]) -> float | None:
+    """A number, or a string of one with an optional unit. None if it is neither."""
+    if isinstance(value, str):
+        found = len(value) < _SHOWN and re.fullmatch(
+            r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?) ?([a-z]*)", value.strip().lower(), re.ASCII
+        )
+        if not found or (found[2] and found[2] not in units):
+            return None
+        return float(found[1]) * units.get(found[2], 1)
+    if not isinstance(value, int | float):
+        from numbers import Real  # numpy's scalars, as they come out of a data frame
+
+        if not isinstance(value, Real):
+            return None
+    try:
+        return None if isinstance(value, bool) else float(value)
+    except OverflowError:
+        return float("inf")
+
+
+def as_strings(value: object, place: str, most: int) -> tuple[str, ...]:
+    """Strings that are fit for a command line."""
+    if not isinstance(value, list | tuple):
+        raise wrong(place, value, "a list of strings")
+    if len(value) > most:
+        raise InputError(f"{place} has {len(value):,} entries; keep it to {most:,} or fewer")
+    return tuple(as_argument(item, f"{place}[{index}]") for index, item in enumerate(value))
+
+
+def as_argument(value: object, place: str) -> str:
+    text = as_text(value, place, 4096)
+    if not text or "\0" in text:
+        raise wrong(place, value, "a string that is not empty and has no NUL character")
+    return text

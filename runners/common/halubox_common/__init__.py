@@ -1,0 +1,1 @@
+"""What the built-in runners share. It is private, and stands on `halubox.runner` alone."""

@@ -1,0 +1,159 @@
+"""Turns the records of Halubox::Check into alarms."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from halubox.runner import Alarm
+from halubox_perl.table import look_up
+
+_AFTERMATH = ("BEGIN failed", "BEGIN not safe", "Compilation failed", "\t")
+_ABSENT = re.compile(r"""Can't locate ([\w/]+)\.pm in @INC|Base class package "([\w:]+)" is empty""")
+_NOT_EXPORTED = re.compile(
+    r'"([^"\s]+)" is not (?:exported by the |defined in %)([\w:]+?)(?: module|::EXPORT_TAGS)'
+)
+_UNDECLARED = (("variable", r'Global symbol "([$@%]\w+)"'), ("bareword", r'Bareword "(\w+)" not allowed'))
+_STATEMENT_LINES = 60
+_UNDEFINED = {
+    "sub": ("undefined-name", "Undefined subroutine &{package}::{name}"),
+    "member": ("missing-member", "Undefined subroutine &{package}::{name}"),
+    "method": ("missing-member", 'Can\'t locate object method "{name}" via package "{package}"'),
+    "unloaded": (
+        "undefined-name",
+        "{name} is called in {package}, a package that nothing here defines or loads",
+    ),
+    "variable": ("undefined-name", "{name} is read, but nothing declares or sets it"),
+}
+
+
+def absent_module(module: str, line: int | None) -> Alarm:
+    message = f"the module {module} is not in the project, and not installed here"
+    return Alarm(
+        rule="missing-module", message=message, line=line, subcategory="external_source", name=module
+    )
+
+
+def similar_modules(module: str, others: str) -> tuple[str, ...]:
+    """Judged by their last part, since all of them share the rest."""
+    by_last = {other.rpartition("::")[2].lower(): other for other in others.split()}
+    return tuple(
+        by_last[last] for last in get_close_matches(module.rpartition("::")[2].lower(), by_last, 3, 0.75)
+    )
+
+
+def compile_errors(message: str, warnings: list[str], script: str) -> Iterator[tuple[Alarm, str | None]]:
+    """Each with the word that lets the next pass get past it, if there is one."""
+    place = re.compile(rf" at {re.escape(script)} line (\d{{1,9}})(?:, <\S*> (?:line|chunk) \d+)?(?:\.$)?")
+    rows = message.split("\n")
+    lines: set[int | None] = set()
+    for index, row in enumerate(rows):
+        found = place.search(row) or (None if index else place.search(message))
+        if index and (not found or row.startswith(_AFTERMATH)):
+            continue
+        line, text = int(found[1]) if found else None, place.sub("", row)
+        if ', near "' in text and not text.partition(', near "')[2].endswith('"'):
+            text += '"'  # The quotation went on in the next row.
+        entry = look_up(row)
+        if absent := _ABSENT.match(text):
+            module = (absent[1] or absent[2]).replace("/", "::")
+            yield absent_module(module, line), f"module={module}"
+        elif refusals := _refusals([message, *warnings], line):
+            yield from refusals
+            return
+        elif entry is None:
+            if line not in lines:
+                rule = "compile" if "\nBEGIN failed" in message and "syntax error" not in text else "syntax"
+                yield Alarm(rule=rule, message=text, line=line), None
+            return  # The parser has lost its way.
+        elif undeclared := _undeclared(text, line) if place.search(row) else None:
+            yield undeclared
+        elif line not in lines:
+            rule = "missing-module" if entry.name == "Module not found" else "compile"
+            text = re.sub(r" \(@INC (?:contains|entries checked): .*", "", text)
+            yield Alarm(rule=rule, message=text, line=line, subcategory=entry.subcategory), None
+        lines.add(line)
+
+
+def _undeclared(text: str, line: int | None) -> tuple[Alarm, str] | None:
+    for kind, pattern in _UNDECLARED:
+        if found := re.match(pattern, text):
+            message = text.partition(" (did you forget")[0]
+            alarm = Alarm(
+                rule="undefined-name", message=message, line=line, subcategory="identity", name=found[1]
+            )
+            return alarm, f"{kind}={found[1]}"
+    return None
+
+
+def _refusals(messages: list[str], line: int | None) -> list[tuple[Alarm, str]]:
+    """Exporter names the symbols as it dies or, in some versions, in warnings before that."""
+    return [
+        (
+            Alarm(
+                rule="missing-member",
+                message=f'"{name}" is not exported by the {module} module',
+                line=line,
+                subcategory="external_source",
+                name=None if name.startswith(":") else name,
+            ),
+            f"export={module}/{name}",
+        )
+        for found in _NOT_EXPORTED.finditer("\n".join(messages))
+        for name, module in [(":" * ("EXPORT_TAGS" in found[0]) + found[1], found[2])]
+    ]
+
+
+def undefined(record: list[str], lines: list[str]) -> Alarm | None:
+    """For a record of the walk over the op tree. None for the other kinds."""
+    if record[0] != "module" and record[0] not in _UNDEFINED:
+        return None
+    kind, statement, name, package, others = record
+    line, column = _locate(f"{package}::{name}" if kind == "member" else name, int(statement), lines)
+    if kind == "variable" and column and re.match(r".#?\{?\w*::", lines[line - 1][column - 1 :]):
+        return None  # Whoever spells out the package means a variable that others may set.
+    if kind == "module":
+        alarm = absent_module(name, line)
+        rule, message, label, candidates = (
+            alarm.rule,
+            alarm.message,
+            alarm.subcategory,
+            similar_modules(name, others),
+        )
+    else:
+        rule, message = _UNDEFINED[kind][0], _UNDEFINED[kind][1].format(name=name, package=package)
+        label, candidates = "identity", tuple(others.split())
+    return Alarm(
+        rule=rule,
+        message=message,
+        line=line,
+        column=column,
+        subcategory=label,
+        name=name,
+        candidates=candidates,
+    )
+
+
+def stray_breaks(warnings: list[str], script: str, lines: list[str]) -> Iterator[Alarm]:
+    """Without strict, `break` is a string that does nothing, and the loop goes on."""
+    for found in re.finditer(
+        rf'"break"\) in void context at {re.escape(script)} line (\d+)', "".join(warnings)
+    ):
+        line, column = _locate("break", int(found[1]), lines)
+        message = "Perl has no break, so this does nothing: a loop is left with last"
+        yield Alarm(rule="undefined-name", message=message, line=line, column=column, subcategory="identity")
+
+
+def _locate(name: str, statement: int, lines: list[str]) -> tuple[int, int | None]:
+    """Perl knows only one line of each statement, and the name may stand some lines from it."""
+    sigil, word = (name[0], name[1:]) if name[0] in "$@%" else ("", name)
+    before = r"[$@%]#?\{?(?:\w*::)*" if sigil else r"(?<![\w$@%])"
+    after = {"@": r"(?:(?<=@)|(?=\w+\}?\s*\[)|(?<=#)|(?<=@\{))", "%": r"(?:(?<=%)|(?=\w+\}?\s*\{))"}.get(
+        sigil, ""
+    )
+    pattern = re.compile(rf"{before}{after}{re.escape(word)}\b(?!\s*=>)")
+    later = range(statement, min(statement + _STATEMENT_LINES, len(lines)) + 1)
+    for number in (*later, *range(min(statement - 1, len(lines)), max(statement - _STATEMENT_LINES, 0), -1)):
+        text = lines[number - 1]
+        if not text.lstrip().startswith("#") and (found := pattern.search(text)):
+            return number, found.start() + 1
+    return statement, None

@@ -1,1 +1,0 @@
-"""The static layer. It parses and imports nothing itself: ruff and `_reader` do, in cells."""

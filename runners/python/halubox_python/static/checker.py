@@ -1,0 +1,214 @@
+"""Joins what ruff, the reader, the project and the installed modules say into alarms."""
+
+import json
+import posixpath
+import sys
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from halubox.runner import Alarm, Command, Project, SandboxError, Source, Tools
+from halubox_python.installation import ruff_binary
+from halubox_python.static.installed import READER, UNKNOWN, Answer, Installed, Question
+from halubox_python.static.lint import lint
+from halubox_python.static.project import Layout
+
+
+class _Syntax(msgspec.Struct):
+    message: str
+    line: int | None
+    column: int | None
+
+
+class _Use(msgspec.Struct):
+    kind: Literal["import", "from", "member"]
+    module: str
+    line: int
+    column: int
+    path: tuple[str, ...] = ()
+    via: str = ""
+    """The variable at the start of the expression."""
+
+
+class _Undefined(msgspec.Struct):
+    name: str
+    bound: bool
+    candidates: tuple[str, ...]
+    line: int
+    column: int
+
+
+class _Key(msgspec.Struct):
+    name: str
+    line: int
+    column: int
+
+
+class _Needs(msgspec.Struct):
+    syntax: _Syntax | None = None
+    uses: list[_Use] = []
+    undefined: list[_Undefined] = []
+    stars: list[str] = []
+    keys: list[_Key] = []
+    extends_search: bool = False
+
+
+class Checker:
+    def __init__(self, executable: str, flags: Sequence[str], libraries: Sequence[str]) -> None:
+        self._reader = Command((executable, "-I", "-S", "-Xint_max_str_digits=0", f"{READER}/serve.py"))
+        self._installed = Installed((executable, *flags), libraries)
+        self._minor_version = 0
+        self._layout: Layout | None = None
+
+    async def _read(self, tools: Tools, **request: object) -> bytes:
+        return await tools.ask(self._reader, json.dumps(request).encode())
+
+    async def check(self, source: Source, tools: Tools) -> list[Alarm]:
+        ruff = ruff_binary()
+        if ruff is None:
+            raise SandboxError("static checks of Python need ruff: pip install 'halubox[static]'")
+        self._minor_version = self._minor_version or int(await self._read(tools, ask="version"))
+        linted = await lint(ruff, self._minor_version, source.text, tools)
+        reply = await self._read(tools, ask="needs", text=source.text, suspects=linted.suspects)
+        needs = msgspec.json.decode(reply, type=_Needs)
+        if slip := needs.syntax:
+            return [Alarm(rule="syntax", message=slip.message, line=slip.line, column=slip.column)]
+        if linted.failure:
+            raise linted.failure
+        questions = {(use.module, use.path) for use in needs.uses} | {(star, ("*",)) for star in needs.stars}
+        answers = await self._answers(questions, source, tools)
+        stars = [answers[star, ("*",)] for star in needs.stars]
+        starred = {name for star in stars for name in star.names}
+        anything = any(star.unknown or star.absent is not None for star in stars)
+        known = {(alarm.line, alarm.column) for alarm in linted.security}
+        alarms = linted.security + [_secret(key) for key in needs.keys if (key.line, key.column) not in known]
+        for use in needs.uses:
+            replaced = use.via and (anything or use.via in starred)
+            if not replaced and (alarm := _absence(use, answers[use.module, use.path], needs)):
+                alarms.append(alarm)
+        if not anything:
+            alarms += [_undefined(each, starred) for each in needs.undefined if each.name not in starred]
+        return alarms
+
+    async def _answers(
+        self, questions: set[Question], source: Source, tools: Tools
+    ) -> dict[Question, Answer]:
+        if self._layout is None or self._layout.project is not source.project:
+            self._layout = Layout(source.project)
+        layout = self._layout
+        answers: dict[Question, Answer] = {}
+        offered: dict[str, list[str] | None] = {}
+        for module, path in questions:
+            name = module.lstrip(".")
+            parts, level = name.split(".") if name else [], len(module) - len(name)
+            if level:
+                folders = source.path.split("/")[:-1]
+                inside = layout.files and level <= len(folders) + 1
+                places = ["/".join(folders[: len(folders) + 1 - level])] if inside else []
+            else:
+                places = layout.places_of(parts.pop(0), source)
+            if len(places) == 1:
+                answers[module, path] = await self._own(places[0], parts, path, layout, offered, tools)
+            elif places or level:
+                answers[module, path] = UNKNOWN
+        for question, answer in (await self._installed.answers(questions - answers.keys(), tools)).items():
+            # A plain folder, or a module in a package whose files also run as scripts.
+            elsewhere = answer.absent == 0 and question[0].partition(".")[0] in layout.by_name
+            answers[question] = UNKNOWN if elsewhere else answer
+        return answers
+
+    async def _own(
+        self,
+        place: str,
+        parts: list[str],
+        path: tuple[str, ...],
+        layout: Layout,
+        offered: dict[str, list[str] | None],
+        tools: Tools,
+    ) -> Answer:
+        """Follows a module's name, and then its members, from a place in the project."""
+        for step, name in enumerate((*parts, *path), 1):
+            inner = posixpath.join(place, name)
+            if step <= len(parts) and layout.exists(inner):
+                place = inner
+                continue
+            if place not in offered:
+                offered[place] = await self._names(layout.files.get(place, []), layout.project, tools)
+            names = offered[place]
+            if names is None or (name in names and step <= len(parts)):
+                return UNKNOWN
+            if name == "*":
+                return Answer(names=(*names, *layout.children(place)))
+            if name in names:
+                break
+            if not layout.exists(inner):
+                # The list of a huge project's files is cut short.
+                if any(layout.project.read(inner + end) is not None for end in (".py", "/__init__.py")):
+                    return UNKNOWN
+                return Answer(step, (*layout.children(place), *(names if step > len(parts) else ())))
+            place = inner
+        return Answer()
+
+    async def _names(self, files: list[str], project: Project, tools: Tools) -> list[str] | None:
+        files = [path for path in files if not path.endswith(".pyi")] or files
+        if not files:
+            return []
+        data = project.read(files[0]) if len(files) == 1 and files[0].endswith(".py") else None
+        if data is None:
+            return None
+        reply = await self._read(tools, ask="names", text=data.decode("utf-8-sig", errors="replace"))
+        return msgspec.json.decode(reply, type=list[str] | None)
+
+
+def _secret(key: _Key) -> Alarm:
+    message = f"'{key.name}' may be a secret in the source"
+    return Alarm(rule="hardcoded-secret", message=message, line=key.line, column=key.column, security=True)
+
+
+def _absence(use: _Use, answer: Answer, needs: _Needs) -> Alarm | None:
+    """Each step is blamed where it is written: a module at its import, a member at its own dot."""
+    if answer.absent is None:
+        return None
+    name = use.module.lstrip(".")
+    dots = use.module[: len(use.module) - len(name)]
+    steps = [*([""] if dots else []), *(name.split(".") if name else ()), *use.path]
+    if answer.absent >= len(steps) or (use.kind != "import" and answer.absent != len(steps) - 1):
+        return None
+    holder, absent = dots + ".".join(filter(None, steps[: answer.absent])), steps[answer.absent]
+    if use.kind == "import" and needs.extends_search and answer.absent == 0:
+        return None
+    if use.kind == "member":
+        message = f"'{holder.removeprefix('builtins.')}' has no attribute '{absent}'"
+    elif use.kind == "from":
+        message = f"cannot import name '{absent}' from '{holder}'"
+    elif holder:
+        message = f"'{holder}' has no module '{absent}'"
+    else:
+        message = f"module '{absent}' is not installed here"
+    return Alarm(
+        rule="missing-module" if use.kind == "import" else "missing-member",
+        message=message,
+        line=use.line,
+        column=use.column,
+        subcategory="identity" if use.kind == "member" else "external_source",
+        name=absent,
+        candidates=answer.names,
+    )
+
+
+def _undefined(found: _Undefined, starred: set[str]) -> Alarm:
+    message, candidates = f"name '{found.name}' is not defined", (*found.candidates, *starred)
+    if found.bound:
+        message, candidates = f"name '{found.name}' has no value at this point", ()
+    elif found.name in sys.stdlib_module_names:
+        message, candidates = f"{message}: the module of that name is not imported", ()
+    return Alarm(
+        rule="undefined-name",
+        message=message,
+        line=found.line,
+        column=found.column,
+        subcategory="identity",
+        name=found.name,
+        candidates=candidates,
+    )
