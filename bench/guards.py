@@ -25,7 +25,7 @@ GUARDS = {
     "environment": ("namespaces", "environment", [("core/cells.py", '"env": ENVIRONMENT |', '"env": {"K": os.environ.get("CALLER_KEY", "")} | ENVIRONMENT |')]),
     "capabilities": ("landlock", "privilege", [(CELL + "privileges.py", "    keep_capabilities()\n", "")]),
     "descriptors": ("namespaces", "privilege or forged", [(CELL + "confinement.py", 'steps.append(("close", CONTROL))', "pass")]),
-    "answers stay outside": ("namespaces", "no_answer", [("core/grading.py", 'return stdin, b""', 'return stdin + (test.output or "").encode(), b""')]),
+    "answers stay outside": ("namespaces", "no_answer", [("core/grader.py", 'return stdin, b""', 'return stdin + (test.output or "").encode(), b""')]),
     "build cache": ("namespaces", "poisoned", [("core/cells.py", "[*paths, cache.assets]", '[*paths, cache.assets, cache.assets + "/../entries"]')]),
     "connect": ("landlock", "tcp_and_udp", [("jail/bpf.py", 'rules.add(ask, "bind connect")', 'rules.add(allow, "bind connect")')]),
     "fast open": ("landlock", "tcp_and_udp", [("jail/bpf.py", "rules.add(ask, name, rules.equals(index, MSG", "rules.add(allow, name, rules.equals(index, MSG")]),
@@ -55,11 +55,14 @@ GUARDS = {
     "disk cap": ("namespaces", "test_disk and several", [(CELL + "scratch.py", "size={disk}", "size=64m")]),
     "inode cap": ("namespaces", "test_disk and small", [(CELL + "scratch.py", "nr_inodes={most_entries(disk)}", "nr_inodes=99999")]),
     "disk watch": ("landlock", "test_disk and several", [(CELL + "scratch.py", "return entries > most", "return False and 0\n        return entries > most")]),
-    "deleted files": ("landlock", "test_disk and deleted", [(CELL + "scratch.py", " + self._deleted_but_open(pids)", "")]),
+    "deleted files": ("landlock", "test_disk and deleted", [(CELL + "scratch.py", "size += deleted.size", "pass")]),
+    "mapped deleted files": ("landlock", "test_disk and mapped", [(CELL + "scratch.py", "if deleted.some_unmeasured:", "if False:")]),
+    "denied calls": ("namespaces", "denied_calls_are_stopped and cpp", [(CELL + "guard.py", "False, self._excused_after_mark", "False, self._denied")]),
+    "one start mark": ("namespaces", "denied_calls_are_stopped and cpp", [(CELL + "guard.py", "                self._excused = frozenset()", "                pass")]),
     "process rlimit": ("namespaces", "processes_and_threads", [(CELL + "confinement.py", "if processes is not None", "if False")]),
     "fork count": ("landlock", "processes_and_threads", [(CELL + "guard.py", "self._tasks_at_most += 1", "pass")]),
     "retry": ("namespaces", "killed_cell and supervisor", [("core/pool.py", "except CellLost:", "except MemoryError:")]),
-    "keeper's watch": ("landlock", "embedder and kill", [(CELL + "keeper.py", 'endings.register(os.pidfd_open(start["engine"]), select.POLLIN)', "pass")]),
+    "keeper's watch": ("landlock", "embedder and kill", [(CELL + "keeper.py", 'endings.register(process_handle(start["engine"]), select.POLLIN)', "pass")]),
 }  # fmt: skip
 
 

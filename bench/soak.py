@@ -1,4 +1,4 @@
-"""Many mixed jobs, a tenth of them misbehaving, while cells are killed at random.
+"""Many jobs with varied options, a tenth of them misbehaving, while cells are killed at random.
 
 python bench/soak.py [--jobs 100000] [--isolation MODE]
 """
@@ -36,6 +36,15 @@ MISBEHAVING = [
     ("compile_error", "python", "print(", {}),
     ("wrong_answer", "perl", "for (1 .. 3) { fork or sleep 2, exit } open F, '>left'", {}),
 ]
+# None of these may change a verdict.
+OPTIONS = [
+    {},
+    {"diagnose": True},
+    {"fail_fast": True, "compare": "lines"},
+    {"limits": {"deny_syscalls": ["getpriority"]}},
+    {"limits": {"deny_syscalls": ["execve", "setsid"], "processes": 30}},
+    {"limits": {"stack": 16, "disk": 8, "time": 5, "memory": 300}},
+]
 CHECKPOINTS = 10
 
 
@@ -49,7 +58,9 @@ def jobs(count):
             (language,) = chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
             verdict, source, limits = "passed", SUMS[language], {}
         tests = [{"input": f"{a} {b}", "output": str(a + b)}]
-        yield {"id": verdict, "language": language, "source": source, "tests": tests, "limits": limits}
+        options = chance.choice(OPTIONS)
+        job = {"id": verdict, "language": language, "source": source, "tests": tests}
+        yield job | options | {"limits": options.get("limits", {}) | limits}
 
 
 def kill_at_random(stop, kills):

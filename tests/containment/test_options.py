@@ -165,3 +165,11 @@ def test_tools_meet_the_filter_under_every_option(mode, monkeypatch, way):
             Misbehaving.seen.clear()
             result = box.run(way, Misbehaving.name, [{"input": ""}], **options)
             assert result.verdict != "passed" and "unshare" in Misbehaving.seen[0]
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+def test_a_program_that_is_run_again_to_find_its_fault_is_still_jailed(cell, outside, option):
+    source = INTRUDERS["cpp"].replace("return connect(", "connect(").removesuffix("}")
+    source += "int *volatile nothing = nullptr; return *nothing; }"
+    result = cell.run(source, "cpp", [{"input": str(outside)}], **OPTIONS[option] | {"diagnose": True})
+    assert result.verdict == "runtime_error" and "CALLER" not in repr(result)

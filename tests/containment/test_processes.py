@@ -243,3 +243,9 @@ def test_threads_and_child_processes_work(python):
         print(subprocess.check_output([sys.executable, "-c", "print(6 * 7)"], text=True))
     """)
     assert result.tests[0].stdout.split() == ["4950", "42"]
+
+
+def test_a_child_that_ends_does_not_fail_a_shell_s_next_fork(python):
+    script = "for i in $(seq 150); do true | true | true | true; done; echo done"
+    result = python(f"os.system({script!r})", time=20)
+    assert (result.tests[0].stdout, result.tests[0].stderr) == ("done\n", "")

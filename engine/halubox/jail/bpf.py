@@ -9,7 +9,7 @@ from halubox.jail import policy
 from halubox.jail.cell import metadata
 from halubox.jail.cell.confinement import START_MARK
 from halubox.jail.cell.guard import FORKS, NAMESPACE_FLAGS
-from halubox.jail.cell.kernel import PR_SET_DUMPABLE, memory_file
+from halubox.jail.cell.kernel import PR_SET_DUMPABLE, SIGCHLD, memory_file
 from halubox.model.errors import InputError, SandboxError
 
 AF_UNIX, AF_INET, AF_PACKET = 1, 2, 17
@@ -68,8 +68,12 @@ def _processes(rules: Rules, counts_forks: bool) -> None:
     allow, ask = rules.lib.ALLOW, rules.lib.NOTIFY
     if counts_forks:
         rules.add(ask, FORKS)
+        of_children = rules.lib.Arg(0, rules.lib.EQ, SIGCHLD)
+        rules.add(ask, "rt_sigaction", of_children, rules.differs(1, 0))
+        rules.add(allow, "rt_sigaction", of_children, rules.lib.Arg(1, rules.lib.EQ, 0))
+        rules.add(allow, "rt_sigaction", rules.differs(0, SIGCHLD))
     else:
-        rules.add(allow, "fork vfork")
+        rules.add(allow, "fork vfork rt_sigaction")
         rules.add(allow, "clone", rules.equals(0, 0, NAMESPACE_FLAGS))
         for bit in (1 << shift for shift in range(32) if NAMESPACE_FLAGS >> shift & 1):
             rules.add(ask, "clone", rules.equals(0, bit, bit))

@@ -19,7 +19,7 @@ ALLOWED = """
     getrlimit setrlimit getrusage getpriority times sysinfo uname getrandom getcpu
     sched_yield sched_getaffinity sched_getparam sched_getscheduler sched_getattr
     sched_get_priority_max sched_get_priority_min
-    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack pause
+    rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack pause
     alarm getitimer setitimer timer_create timer_settime timer_gettime timer_getoverrun timer_delete
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time
     accept accept4 recvfrom recvmsg recvmmsg shutdown getsockname getpeername getsockopt setsockopt

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FORKS = ("clone", "fork", "vfork")
 NAMESPACE_FLAGS = 0x7E020000
+SIGACTION_FLAGS, SA_RESTART = 8, 0x10000000  # the offset in the kernel's struct, and a flag there
 # The argument that holds the signal. The first always names the target.
 SIGNALLING = {"kill": 1, "tkill": 1, "tgkill": 2, "rt_sigqueueinfo": 1, "rt_tgsigqueueinfo": 2}
 STEERING = ("prlimit64", "sched_setaffinity")
@@ -87,6 +88,10 @@ class Guard:
             self._decide_fork(question)
         elif name in metadata.CALLS:
             question.finish(metadata.change(name, question, self._scratch.work))
+        elif name == "rt_sigaction":
+            # A fork that waits for us would fail if a child ended meanwhile, and dash does not retry.
+            question.set_bits(question.arguments[1] + SIGACTION_FLAGS, SA_RESTART)
+            question.allow()
         elif name == "mmap":
             self.shared_mappings = sorted([*self.shared_mappings, question.arguments[1]], reverse=True)[:4096]
             question.allow()

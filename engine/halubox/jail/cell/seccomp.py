@@ -11,7 +11,7 @@ import struct
 from halubox.jail.cell.kernel import CellError, call
 
 SET_MODE_FILTER, NEW_LISTENER, WAIT_KILLABLE = 1, 8, 32
-RECEIVE, SEND, SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
+RECEIVE, SEND, IS_WAITING, SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082102, 0x40082104
 CONTINUE = SYNC_WAKE_UP = 1
 NO_LISTENER = {
     errno.EBUSY: "another seccomp listener already watches this process, and the kernel allows only one."
@@ -66,6 +66,17 @@ class Question:
                 return file.read(size)
         except (OSError, OverflowError, ValueError):
             return b""
+
+    def set_bits(self, address: int, bits: int) -> None:
+        """In a 64-bit word of the caller's memory, if that can be done."""
+        try:
+            with open(f"/proc/{self.thread}/mem", "r+b", buffering=0) as file:
+                # Had it gone before the file was opened, its id might be another process's by now.
+                fcntl.ioctl(self._listener, IS_WAITING, struct.pack("Q", self._id))
+                (word,) = struct.unpack("Q", os.pread(file.fileno(), 8, address))
+                os.pwrite(file.fileno(), struct.pack("Q", word | bits), address)
+        except (OSError, OverflowError, struct.error):
+            pass
 
     def is_about_unix_socket(self) -> bool:
         """Whether its first argument is one. Like `memory`, it must never be all that guards a call."""
