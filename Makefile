@@ -5,7 +5,7 @@ PYTEST = $(BIN)/python -m pytest -q -n 3
 # Set-up leaves the largest libraries to be compiled as they are imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-as-user bench lint
+.PHONY: demo test test-as-user matrix bench lint
 
 demo: $(VENV)/.demo
 	@for program in sum.py overflow.cpp OffByOne.java invented.js missing.pl; do \
@@ -22,6 +22,10 @@ test: $(VENV)/.test
 test-as-user: $(VENV)/.test
 	$(BIN)/python tests/as_user.py $(PYTEST) tests/containment
 	$(BIN)/python tests/as_user.py --no-namespaces $(PYTEST) tests/test_cases.py tests/test_modes.py
+
+# The wheel beside conda-forge's Pythons and newest toolchains. It needs micromamba. ROWS chooses some.
+matrix: $(VENV)/.test
+	$(BIN)/python scripts/matrix.py $(ROWS)
 
 # Run it while nothing else runs. bubblewrap and nsjail join the race where they are installed.
 bench: $(VENV)/.test

@@ -4,7 +4,10 @@ from halubox import Sandbox
 
 
 def pytest_addoption(parser):
-    parser.addoption("--isolation", help="test containment in this mode only, and fail if it does not work")
+    parser.addoption("--isolation", help="test in this mode only, and fail if it does not work")
+    parser.addoption(
+        "--runner", action="append", default=[], help="LANGUAGE=EXECUTABLE, for the shared sandbox"
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -16,6 +19,8 @@ def cache_folder(request):
 
 
 @pytest.fixture(scope="session")
-def box(cache_folder):
-    with Sandbox(workers=2) as sandbox:
+def box(request, cache_folder):
+    choices = (choice.partition("=") for choice in request.config.getoption("--runner"))
+    runners = {language: {"executable": executable} for language, _, executable in choices}
+    with Sandbox(2, request.config.getoption("--isolation") or "auto", runners=runners) as sandbox:
         yield sandbox
