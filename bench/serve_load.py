@@ -19,7 +19,7 @@ import time
 import msgspec
 
 from halubox import Sandbox
-from halubox.throughput.workload import SUMS
+from workloads import SUMS
 
 ROUNDS = 5
 """The three ways take turns, so that a change in the host's speed falls on all of them."""

@@ -14,8 +14,8 @@ import pytest
 
 import rivals
 import workloads
-from halubox.throughput.workload import SUMS, salted
 from mbxp import DATA
+from workloads import SUMS, salted
 
 NAMES = {"python": "Python", "cpp": "C++", "java": "Java", "js": "JavaScript", "perl": "Perl"}
 PLAIN = {"plain": rivals.plain}
@@ -65,7 +65,7 @@ def sandbox_run(folder, job, **env):
 def one_test(language, source):
     return {
         "language": language,
-        "source": salted(source, language),
+        "source": salted(source),
         "tests": [{"input": "1 2", "output": "3\n"}],
     }
 

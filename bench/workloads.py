@@ -7,9 +7,11 @@ import os
 import random
 import re
 
-from halubox.throughput.workload import SUMS, salted
+from halubox.core.registry import runner_classes
+from halubox.throughput.workload import salted
 from mbxp import DATA, mbxp_jobs, plain_verdicts
 
+SUMS = {name: runner.self_test for name, runner in runner_classes().items()}
 MBXP_COUNTS = {"cpp": 12, "java": 20, "js": 60, "perl": 120}
 TINY_COUNTS = {"python": 400, "cpp": 800, "java": 100, "js": 200, "perl": 800}
 COPIES = {
@@ -24,7 +26,7 @@ def humaneval():
     jobs = []
     for line in gzip.decompress((DATA.parent / "humaneval/HumanEval.jsonl.gz").read_bytes()).splitlines():
         problem = json.loads(line)
-        completion = salted(problem["canonical_solution"], "python")
+        completion = salted(problem["canonical_solution"])
         tests = [{"code": f"{problem['test']}\ncheck({problem['entry_point']})\n"}]
         job = {"language": "python", "source": problem["prompt"] + completion, "tests": tests}
         jobs.append(job | {"problem": problem, "completion": completion})
@@ -41,15 +43,15 @@ def _passing_mbxp(language):
 
 
 def mbxp(language):
-    return [job | {"source": salted(job["source"], language)} for job in _passing_mbxp(language)]
+    return [job | {"source": salted(job["source"])} for job in _passing_mbxp(language)]
 
 
 def tiny_tests(language):
     tests = [{"input": f"{n} 7\n", "output": f"{n + 7}\n"} for n in range(TINY_COUNTS[language])]
-    return [{"language": language, "source": salted(SUMS[language], language), "tests": tests}]
+    return [{"language": language, "source": salted(SUMS[language]), "tests": tests}]
 
 
 def ten_megabytes(language):
     text = "".join(f"{os.urandom(4).hex()} {n:010}\n" for n in range(500)) * 1000
     tests = [{"input": text, "output": text}] * 10
-    return [{"language": language, "source": salted(COPIES[language], language), "tests": tests}]
+    return [{"language": language, "source": salted(COPIES[language]), "tests": tests}]

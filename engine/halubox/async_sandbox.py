@@ -10,10 +10,12 @@ from anyio.abc import TaskGroup
 
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
+from halubox.core.static import Inspection, parse_source
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
 from halubox.model.limits import Limits
 from halubox.model.results import Result
+from halubox.runner import Project
 from halubox.validation.jobs import parse_job
 
 READ_AHEAD = 64
@@ -103,6 +105,15 @@ class AsyncSandbox:
     @property
     def isolation(self) -> str:
         return self._opened()[0].isolation
+
+    @property
+    def workers(self) -> int:
+        return self._settings.workers
+
+    async def check(
+        self, source: str, language: str, *, path: str | None = None, project: Project | None = None
+    ) -> Inspection:
+        return await self._opened()[0].inspect(*parse_source(source, language, path, project))
 
     async def run(
         self,

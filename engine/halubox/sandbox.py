@@ -13,11 +13,15 @@ from halubox.async_sandbox import READ_AHEAD, check_jobs
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.core.forks import forget_unfinished_imports
+from halubox.core.static import Inspection, parse_source
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
 from halubox.model.limits import Limits
 from halubox.model.results import Result
+from halubox.runner import Project
 from halubox.validation.jobs import parse_job
+
+__all__ = ["Inspection", "Sandbox"]
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -145,6 +149,18 @@ class Sandbox:
     def isolation(self) -> str:
         """The mode in use."""
         return self._running().engine.isolation
+
+    @property
+    def workers(self) -> int:
+        return self._settings.workers
+
+    def check(
+        self, source: str, language: str, *, path: str | None = None, project: Project | None = None
+    ) -> Inspection:
+        """Look for faults without running the source. It stands at `path` among the `project`'s files."""
+        checked = parse_source(source, language, path, project)
+        loop = self._running()
+        return _wait(loop.submit(loop.engine.inspect(*checked)))
 
     def run(
         self,

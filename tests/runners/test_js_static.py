@@ -2,9 +2,7 @@
 
 import pytest
 
-from halubox import Job, Sandbox
-from halubox.check.static import inspect
-from halubox.sandbox import on_engine
+from halubox import Sandbox
 from static_checks import static_findings
 
 NAME, MEMBER = ("undefined-name", "identity"), ("missing-member", "identity")
@@ -131,5 +129,5 @@ def test_modules_that_do_not_load_hide_nothing_else(tmp_path, monkeypatch):
 
 def test_a_missing_extra_is_named(box, monkeypatch):
     monkeypatch.setattr("halubox_js.static.checker.grammar_folders", tuple)
-    (found,) = on_engine(box, inspect, [Job(language="js", source="1", tests=[])])
-    assert found.alarms is None and "halubox[static]" in found.fault.message
+    found = box.check("1", "js")
+    assert found.alarms is None and "halubox[static]" in found.error.message

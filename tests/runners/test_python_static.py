@@ -2,9 +2,7 @@
 
 import pytest
 
-from halubox import Job, Sandbox
-from halubox.check.static import inspect
-from halubox.sandbox import on_engine
+from halubox import Sandbox
 from static_checks import static_findings
 
 NAME, MEMBER = ("undefined-name", "identity"), ("missing-member", "identity")
@@ -129,6 +127,5 @@ def test_modules_that_do_not_load_hide_nothing_else(tmp_path, monkeypatch):
 
 def test_a_missing_extra_is_named(box, monkeypatch):
     monkeypatch.setattr("halubox_python.static.checker.ruff_binary", lambda: None)
-    job = Job(language="python", source="x = 1", tests=[])
-    (found,) = on_engine(box, inspect, [job])
-    assert found.alarms is None and "halubox[static]" in found.fault.message
+    found = box.check("1", "python")
+    assert found.alarms is None and "halubox[static]" in found.error.message

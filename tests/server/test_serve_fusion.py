@@ -166,7 +166,7 @@ def test_identical_sources_share_one_build(server):
     def built():
         return server.metric("halubox_builds_total", language="cpp", cached="false")
 
-    before, source = built(), salted(OBEDIENT["cpp"], "cpp")
+    before, source = built(), salted(OBEDIENT["cpp"])
     sent = [server.begin("/run_code", {"code": source, "language": "cpp", "stdin": str(n)}) for n in range(8)]
     outputs = [server.finish(connection)[1]["run_result"]["stdout"] for connection in sent]
     assert outputs == [f"{n}\n" for n in range(8)]

@@ -5,17 +5,16 @@ from collections.abc import Iterable
 from msgspec import Struct, structs
 
 from halubox.check.findings import CheckedFile, Finding, Layer, Report, Status, Trouble
+from halubox.check.parallel import in_parallel
 from halubox.check.silence import is_silenced
 from halubox.check.static import MESSAGE_CHARS, findings_of, inspect
 from halubox.check.targets import Target
-from halubox.core.engine import Engine, Inspection
 from halubox.fuzz.differential import Campaign, Findings, fuzz
 from halubox.fuzz.harness import Harness
 from halubox.model.errors import InputError, SandboxError
 from halubox.model.jobs import Job
 from halubox.model.results import Result
-from halubox.sandbox import Sandbox, on_engine
-from halubox.validation.jobs import parse_job
+from halubox.sandbox import Inspection, Sandbox
 
 INPUT_CHARS = 200
 
@@ -52,12 +51,12 @@ class _Pipeline:
     def job_of(self, target: Target) -> Job:
         return structs.replace(self.gate.job, language=target.language, source=target.source.text)
 
-    async def inspect(self, engine: Engine, target: Target) -> tuple[Target, Inspection]:
-        return target, await inspect(engine, self.job_of(target), target.source)
+    def inspect(self, target: Target) -> tuple[Target, Inspection]:
+        return target, inspect(self.box, self.job_of(target), target.source.path, target.source.project)
 
     def static(self, target: Target, found: Inspection) -> Status:
-        if found.fault:
-            raise SandboxError(found.fault.message)
+        if found.error:
+            raise SandboxError(found.error.message)
         if found.alarms is None:
             if not self.gate.job.tests and not self.gate.campaign:
                 raise InputError(f"the {target.language} runner has no static layer; give --tests")
@@ -73,11 +72,14 @@ class _Pipeline:
         return status
 
     def tests(self, target: Target) -> Status:
-        (result,) = on_engine(self.box, Engine.judge, [parse_job(self.job_of(target))])
+        (result,) = self.box.run_many([self.job_of(target)])
         if result.verdict == "passed":
             return "passed"
         if result.verdict == "sandbox_error":
-            raise SandboxError(result.error.message if result.error else result.verdict)
+            is_input = result.error is not None and result.error.name == InputError.__name__
+            raise (InputError if is_input else SandboxError)(
+                result.error.message if result.error else result.verdict
+            )
         failed = next((test.name for test in result.tests if test.error), None)
         self.report.findings.append(_of_run(target.path, "tests", result, f"test {failed}" if failed else ""))
         return "failed"
@@ -126,6 +128,6 @@ def check(box: Sandbox, gate: Gate, targets: Iterable[Target | Trouble]) -> Repo
             else:
                 yield target
 
-    for target, found in on_engine(box, pipeline.inspect, readable()):
+    for target, found in in_parallel(box, pipeline.inspect, readable()):
         pipeline.finish(target, found)
     return pipeline.report

@@ -65,11 +65,3 @@ class FolderProject:
             return real.read_bytes()
         except (OSError, ValueError, RuntimeError):
             return None
-
-
-class NoProject:
-    def names(self) -> Sequence[str]:
-        return ()
-
-    def read(self, path: str) -> bytes | None:
-        return None

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from msgspec import structs
-
 from halubox.check.findings import Finding
-from halubox.check.project import NoProject
 from halubox.check.spelling import closest
-from halubox.core.engine import Engine, Inspection
-from halubox.core.registry import runner_classes
 from halubox.grading.degeneration.rules import degeneration
 from halubox.model.jobs import Job
 from halubox.model.taxonomy import CATEGORIES
-from halubox.runner import Alarm, Program, Source
+from halubox.runner import Alarm, Program, Project
+from halubox.sandbox import Inspection, Sandbox
+from halubox.validation.jobs import MAX_SOURCE
 
 MESSAGE_CHARS = 1000
 MOST_SUGGESTIONS = 200
@@ -54,19 +51,19 @@ def _of_solution(alone: Inspection, joined: Inspection, program: Program) -> Seq
     return [alarm for alarm in joined.alarms if not program.in_test(alarm.line)]
 
 
-async def inspect(engine: Engine, job: Job, source: Source | None = None) -> Inspection:
+def inspect(box: Sandbox, job: Job, path: str | None = None, project: Project | None = None) -> Inspection:
     """A source and its test code need only be valid together, so a fault is looked for again in both."""
-    path = f"main{runner_classes()[job.language].extensions[0]}"
-    source = source or Source(path, job.source, NoProject())
-    alone = await engine.inspect(job.language, source)
+    alone = box.check(job.source, job.language, path=path, project=project)
     test_code = next((test.code for test in job.tests if test.code is not None), None)
     if test_code is None or all(alarm.security for alarm in alone.alarms or ()):
         return alone
-    program = Program(source.text, test_code)
-    joined = await engine.inspect(job.language, structs.replace(source, text=program.text))
+    program = Program(job.source, test_code)
+    if len(program.text) > MAX_SOURCE:
+        return alone
+    joined = box.check(program.text, job.language, path=path, project=project)
     return Inspection(
         _of_solution(alone, joined, program),
-        joined.fault,
+        joined.error,
         alone.cpu_time + joined.cpu_time,
         alone.wall_time + joined.wall_time,
     )

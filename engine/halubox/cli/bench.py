@@ -8,11 +8,11 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from halubox.cli import options
-from halubox.core.registry import find_language
+from halubox.core.registry import find_language, runner_classes
 from halubox.datasets.testfiles.reader import file_name, read_text
 from halubox.model.errors import InputError
 from halubox.throughput.measure import Measurement, Rate, measure
-from halubox.throughput.workload import SUMS, TESTS_IN_A_JOB
+from halubox.throughput.workload import TESTS_IN_A_JOB
 
 
 def _load(path: str) -> Measurement:
@@ -82,9 +82,7 @@ def command(
 ) -> None:
     """Measure throughput and latency on this machine, on a built-in workload."""
     saved = _load(compare) if compare else None
-    chosen = list(dict.fromkeys(map(find_language, languages))) or list(SUMS)
-    if unknown := set(chosen) - SUMS.keys():
-        raise InputError(f"there is no workload for {', '.join(unknown)}: use {', '.join(SUMS)}")
+    chosen = list(dict.fromkeys(map(find_language, languages))) or list(runner_classes())
     with Console(stderr=True).status("starting") as progress:
         now = measure(chosen, seconds, progress.update, **options.sandbox_arguments(flags))
     if as_json:

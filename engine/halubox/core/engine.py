@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import msgspec
@@ -15,27 +15,20 @@ from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
 from halubox.core.registry import BUGS, Registry, find_language
 from halubox.core.scheduler import Inline, Scheduler
-from halubox.core.tools import BuildLimitError, JobTools, Shared
+from halubox.core.static import Inspection, inspect
+from halubox.core.tools import JobTools, Shared
 from halubox.core.trial import Trial, our_fault
 from halubox.jail.modes import MODES
 from halubox.model.errors import HaluboxError, InputError, SandboxError
 from halubox.model.jobs import Checker, Job
 from halubox.model.limits import Limits
-from halubox.model.results import Error, Result, TestResult
-from halubox.runner import Alarm, Command, Runner, Source
+from halubox.model.results import Result, TestResult
+from halubox.runner import Command, Runner, Source
 from halubox.validation.jobs import parse_job
 from halubox.validation.toolchains import parse_runners
 
 MOST_WORKERS = 1024
 JobLike = Job | Mapping[str, object]
-
-
-class Inspection(msgspec.Struct, frozen=True):
-    alarms: Sequence[Alarm] | None = None
-    """None if the language has no static layer, or if we failed."""
-    fault: Error | None = None
-    cpu_time: float = 0.0
-    wall_time: float = 0.0
 
 
 class Settings:
@@ -132,18 +125,12 @@ class Engine:
         try:
             runner, tools = self._tools(language)
         except SandboxError as error:
-            return Inspection(fault=our_fault(error))
+            return Inspection(error=our_fault(error))
         self._shared.jobs_by_language[language] += 1
         try:
-            found = Inspection(msgspec.convert(await runner.check(source, tools), list[Alarm] | None))
-        except BuildLimitError as error:
-            alarm = Alarm(rule="compile", message=str(error), subcategory=error.fault.subcategory)
-            found = Inspection([alarm]) if runner.compiled else Inspection(fault=our_fault(error))
-        except BUGS as error:
-            found = Inspection(fault=our_fault(error, runner))
+            return await inspect(runner, source, tools)
         finally:
             self._shared.jobs_by_language[language] -= 1
-        return msgspec.structs.replace(found, cpu_time=tools.cpu_time, wall_time=tools.wall_time)
 
     async def judge(self, job: Job, attachments: Attachments = NO_ATTACHMENTS) -> Result:
         """For a job that `parse_job` has passed. Raises InputError, and nothing else of ours."""

@@ -7,14 +7,14 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from halubox.check.findings import Finding
+from halubox.check.parallel import in_parallel
 from halubox.check.static import findings_of, inspect
-from halubox.core.engine import Engine
 from halubox.datasets import Benchmark, Sample
 from halubox.evaluate.journal import Journal
 from halubox.evaluate.rows import encodable, task_of
 from halubox.model.jobs import Job
 from halubox.model.results import Error
-from halubox.sandbox import Sandbox, on_engine
+from halubox.sandbox import Sandbox
 
 STATIC = "static.jsonl"
 FINDINGS_KEPT = 20
@@ -34,17 +34,17 @@ class StaticRow(Struct, kw_only=True):
     wall_time: float = 0.0
 
 
-async def _check(engine: Engine, sample: Sample) -> StaticRow:
+def _check(box: Sandbox, sample: Sample) -> StaticRow:
     """Comments silence nothing here, and a security finding fails nothing: tests do not look for those."""
-    found = await inspect(engine, sample.job)
+    found = inspect(box, sample.job)
     findings = findings_of("", sample.job.source, found.alarms or ())
     findings.sort(key=lambda finding: finding.security)
     verdict = "failed" if findings and not findings[0].security else "passed"
     return StaticRow(
         task_id=str(task_of(sample)),
         sample=sample.sample,
-        verdict="sandbox_error" if found.fault else "skipped" if found.alarms is None else verdict,
-        error=found.fault,
+        verdict="sandbox_error" if found.error else "skipped" if found.alarms is None else verdict,
+        error=found.error,
         findings=[structs.replace(f, message=encodable(f.message)) for f in findings[:FINDINGS_KEPT]],
         cpu_time=round(found.cpu_time, 6),
         wall_time=round(found.wall_time, 6),
@@ -66,6 +66,6 @@ def check_samples(
                 if isinstance(item, Sample) and not journal.holds(str(task_of(item)), item.sample):
                     yield structs.replace(item, job=adjust(item.job))
 
-        for row in on_engine(box, _check, new_samples()):
+        for row in in_parallel(box, lambda sample: _check(box, sample), new_samples()):
             journal.append(row)
             progress("static checks", verdicts.total(), verdicts["passed"])

@@ -86,17 +86,17 @@ def measure(
             rates[language] = _rate(box, most, language, seconds)
     if not rates:
         raise SandboxError("; ".join(skipped.values()))
-    first, scaling = next(iter(rates)), []
+    fastest, scaling = max(rates, key=lambda language: rates[language].jobs_per_second), []
     for count in (1 << power for power in range((most - 1).bit_length())):
-        on_step(f"{first} on {count} of {most} workers")
+        on_step(f"{fastest} on {count} of {most} workers")
         with Sandbox(count, isolation, runners=runners) as box:
-            scaling.append(_rate(box, count, first, seconds))
+            scaling.append(_rate(box, count, fastest, seconds))
     return Measurement(
         isolation=isolation,
         cores=cores,
         memory_gib=round(psutil.virtual_memory().total / 2**30, 1),
         languages=rates,
         skipped=skipped,
-        scaling_language=first,
-        scaling=[*scaling, rates[first]],
+        scaling_language=fastest,
+        scaling=[*scaling, rates[fastest]],
     )

@@ -59,7 +59,7 @@ def parse_job(job: Job | Mapping[str, object]) -> Job:
     return Job(
         id=_job_id(given.get("id")),
         language=as_text(given["language"], "language", _MAX_NAME),
-        source=_code(given["source"], "source"),
+        source=as_code(given["source"], "source"),
         limits=DEFAULT_LIMITS if limits is DEFAULT_LIMITS else parse_limits(limits),
         compare=DEFAULT_COMPARE if compare is DEFAULT_COMPARE else parse_compare(compare),
         checker=parse_checker(given.get("checker")),
@@ -77,7 +77,7 @@ def parse_checker(value: object) -> Checker | CheckerFunction | None:
     convention: Any = given.get("convention")
     if convention is not None and (type(convention) is not str or convention not in _CONVENTIONS):
         raise wrong("checker.convention", convention, "'kattis' or 'testlib'")
-    source = _code(given.get("source"), "checker.source")
+    source = as_code(given.get("source"), "checker.source")
     if not source.strip():
         raise InputError("checker.source is empty and would accept any output; write the checker in it")
     return Checker(as_text(given.get("language"), "checker.language", _MAX_NAME), source, convention)
@@ -151,7 +151,7 @@ def _parse_test(value: object, place: str) -> Test:
         name=name,
         input=None if text is None else _plain_lines(_data(text, f"{place}: 'input'", MAX_JOB_TEXT)),
         output=None if output is None else _data(output, f"{place}: 'output'", MAX_JOB_TEXT),
-        code=None if code is None else _code(code, f"{place}: 'code'"),
+        code=None if code is None else as_code(code, f"{place}: 'code'"),
     )
     if test.code is not None and not test.code.strip():
         raise InputError(f"{place}: 'code' is empty and would pass any program; write a check in it")
@@ -200,7 +200,7 @@ def _plain_lines(text: str) -> str:
     return re.sub(r"(?<!\r)\r+\n", "\n", text) if "\r\n" in text else text
 
 
-def _code(value: object, place: str) -> str:
+def as_code(value: object, place: str) -> str:
     text = as_text(value, place, MAX_SOURCE)
     return _plain_lines(text).replace("\r", "\n") if "\r" in text else text.lstrip(_BOM)
 

@@ -34,8 +34,7 @@ class CppRunner(Runner):
     default_executable = "g++"
     install_hint = "install it (apt-get install g++)"
     self_test = (
-        "#include <cstdio>\n"
-        'int main() { int a, b; if (scanf("%d %d", &a, &b) == 2) printf("%d\\n", a + b); }\n'
+        '#include <iostream>\nint main() { long a, b; std::cin >> a >> b; std::cout << a + b << "\\n"; }\n'
     )
     compiled = True
     code_tests = True
