@@ -22,6 +22,7 @@ from halubox.server.metrics import Metrics
 from halubox.server.queueing import Queue
 from halubox.server.replies import RETRY_SECONDS, BusyError, Refusal, RefusedError, json_reply
 
+PIECE = 256 << 10
 CLIENT_LEFT = 499
 """Only ever seen in the metrics."""
 
@@ -53,6 +54,11 @@ class Service:
             if message["type"] == "http.response.start":
                 route = scope["path"] if scope["path"] in self._paths else "other"
                 self._metrics.requests.labels(route, message["status"]).inc()
+            elif len(body := message.get("body", b"")) > PIECE:
+                with self._bodies.hold_reply(len(body)):
+                    for start in range(0, len(body), PIECE):  # each waits until the one before has gone
+                        await send({**message, "body": body[start : start + PIECE], "more_body": True})
+                message = {**message, "body": b""}
             await send(message)
 
         await (self._access.refusal(scope) or self._routed)(scope, receive, count_and_send)

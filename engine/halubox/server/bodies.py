@@ -1,7 +1,7 @@
 """Reads request bodies, within a size for each and a budget for all."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import anyio
 import msgspec
@@ -55,10 +55,16 @@ class Bodies:
         self.largest = largest
         self.room = max(LARGEST_BODIES_HELD * largest, LEAST_BUDGET)
 
+    def hold_reply(self, size: int) -> AbstractContextManager[Body]:
+        """A reply counts until its client has read it, so that unread ones hold new requests back."""
+        self.room -= size
+        return self.hold(size)
+
     @contextmanager
-    def hold(self) -> Iterator[Body]:
+    def hold(self, size: int = 0) -> Iterator[Body]:
         """What is read counts against the budget until the request is answered."""
         body = Body(self)
+        body.size = size
         try:
             yield body
         finally:

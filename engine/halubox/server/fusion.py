@@ -88,11 +88,13 @@ def _limits(request: RunCodeRequest, uploaded: float, caps: Caps) -> Limits:
         raise wrong("memory_limit_MB", memory, "a number")
     caps.check("memory", memory, "memory_limit_MB")
     seconds = _seconds(request.run_timeout, "run_timeout", caps, "time", "wall")
+    memory = max(memory, _LEAST.memory) if memory > 0 else DEFAULT_MEMORY
     limits = Limits(
         wall=seconds,
         time=seconds * CORES,  # the timeout is on the clock, however many threads are busy
         compile_time=_seconds(request.compile_timeout, "compile_timeout", caps, "compile_time"),
-        memory=max(memory, _LEAST.memory) if memory > 0 else DEFAULT_MEMORY,
+        memory=memory,
+        stack=memory,
         disk=DEFAULT_LIMITS.disk + math.ceil(uploaded),
     )
     return caps.lower(limits)

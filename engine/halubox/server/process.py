@@ -1,7 +1,6 @@
 """The life of the server: start the engine, serve on uvicorn, and drain on a signal."""
 
 import asyncio
-import resource
 import socket
 from collections.abc import Callable
 from types import FrameType
@@ -15,11 +14,10 @@ from halubox.server.access import Access
 from halubox.server.address import BACKLOG, Address, listen, url_of
 from halubox.server.app import Service
 from halubox.server.caps import Caps
+from halubox.server.connections import KEEP_ALIVE_SECONDS, allow_connections, bounded_protocol
 from halubox.server.metrics import Metrics
 from halubox.server.queueing import Queue
 
-# Longer than clients and proxies keep an idle connection, so that none sends into one that is closing.
-KEEP_ALIVE_SECONDS = 120
 LAST_ANSWER_SECONDS = 5
 
 
@@ -33,10 +31,14 @@ class Options(Struct, frozen=True, kw_only=True):
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, service: Service, queue: Queue, drain: float, on_ready: Callable[[], object]) -> None:
+    def __init__(
+        self, service: Service, queue: Queue, options: Options, on_ready: Callable[[], object]
+    ) -> None:
+        connections = allow_connections(options.queue + BACKLOG, queue.workers)
         config = uvicorn.Config(
             service,
             interface="asgi3",
+            http=bounded_protocol(connections),
             lifespan="off",
             ws="none",
             log_level="warning",
@@ -45,11 +47,11 @@ class _Server(uvicorn.Server):
             server_header=False,
             backlog=BACKLOG,
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=int(drain) + LAST_ANSWER_SECONDS,
+            timeout_graceful_shutdown=int(options.drain) + LAST_ANSWER_SECONDS,
         )
         super().__init__(config)
         self._queue = queue
-        self._drain = drain
+        self._drain = options.drain
         self._on_ready = on_ready
         self._loop = asyncio.get_running_loop()
 
@@ -62,12 +64,6 @@ class _Server(uvicorn.Server):
         seconds = 0 if self.should_exit else self._drain
         self._loop.call_soon_threadsafe(self._loop.call_later, seconds, self._queue.abandon)
         self.should_exit = True
-
-
-def _allow_connections(count: int) -> None:
-    """The usual soft limit of 1,024 descriptors would run out before the queue is full."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(count, hard)), hard))
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
@@ -89,13 +85,12 @@ async def _serve(
         access = Access(options.address, options.token)
         service = Service(queue, metrics, options.caps, access, options.queue_wait)
         line = f"listening on {url_of(listener)} (isolation: {engine.isolation}, workers: {settings.workers})"
-        await _Server(service, queue, options.drain, lambda: announce(line)).serve([listener])
+        await _Server(service, queue, options, lambda: announce(line)).serve([listener])
     finally:
         engine.close()
 
 
 def serve(settings: Settings, options: Options, announce: Callable[[str], object]) -> None:
     """Until SIGTERM or SIGINT. Raises InputError for the address, and SandboxError for the isolation."""
-    _allow_connections(options.queue + BACKLOG + 8 * settings.workers)
     with listen(options.address) as listener, asyncio.Runner(loop_factory=_new_loop) as runner:
         runner.run(_serve(listener, settings, options, announce))
