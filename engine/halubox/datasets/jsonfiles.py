@@ -16,6 +16,8 @@ from halubox.model.errors import InputError
 
 Row = tuple[int, object | InputError]
 
+LONGEST_ROW = 256 << 20
+_TOO_LONG = f"the row has more than {LONGEST_ROW:,} characters; split it, or leave it out"
 _CHUNK = 1 << 16
 _LOOKAHEAD = 16
 """A token that is cut by the buffer's end fails, or ends, within this many characters of it."""
@@ -67,15 +69,25 @@ def _text_rows(text: IO[str]) -> Iterator[Row]:
         if first == "[":
             yield from _Values(text, "", line).rows(in_array=True)
             return
-        head = [first + text.readline(), text.readline()]
+        head = [first + _read_line(text), _read_line(text)]
         # An object that goes on below, rather than a first row that is broken.
         ending = head[0].rstrip()[-1:]
         if ending == "[" or (ending in ("{", ",") and not head[1].startswith('{"')):
             yield from _Values(text, "".join(head), line).rows(in_array=False)
             return
-        for number, content in enumerate(chain(head, text), line):
-            if content := content.strip(_BLANK):
+        for number, content in enumerate(chain(head, iter(lambda: _read_line(text), "")), line):
+            if len(content) > LONGEST_ROW:
+                yield number, InputError(_TOO_LONG)
+            elif content := content.strip(_BLANK):
                 yield number, _line_row(content)
+
+
+def _read_line(text: IO[str]) -> str:
+    """Of a line that is too long, only enough to show it."""
+    line = rest = text.readline(LONGEST_ROW + 1)
+    while len(line) > LONGEST_ROW and rest and not rest.endswith("\n"):
+        rest = text.readline(_CHUNK)
+    return line
 
 
 def _line_row(line: str) -> object:
@@ -125,7 +137,10 @@ class _Values:
 
     def _read_more(self) -> bool:
         """At least doubles what is held, so that a long row is parsed only a few times."""
-        more = self._text.read(max(_CHUNK, 3 * (len(self._buffer) - self._at)))
+        held = len(self._buffer) - self._at
+        if held > LONGEST_ROW:
+            raise ValueError(_TOO_LONG)
+        more = self._text.read(max(_CHUNK, min(3 * held, LONGEST_ROW + 1 - held)))
         if more:
             self._line += self._buffer.count("\n", 0, self._at)
             self._buffer, self._at = self._buffer[self._at :] + more, 0

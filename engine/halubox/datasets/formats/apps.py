@@ -14,7 +14,7 @@ from halubox.model.jobs import Compare, Job
 from halubox.model.limits import Limits
 from halubox.validation.settings import parse_limits
 
-LIMITS = Limits(time=4, memory=1024)
+LIMITS = Limits(time=4, memory=1024, stack=1024)
 _AMOUNT = re.compile(r"(?<![\d.])(\d{1,12}(?:\.\d{1,9})?) ?(ms|milli|[a-z])")
 _SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1.0}
 _MEBIBYTES = {"b": 2.0**-20, "k": 2.0**-10, "m": 1.0, "g": 1024.0}
@@ -73,4 +73,5 @@ class Taco(Apps):
             "time": max(_stated(record.row.get("time_limit"), _SECONDS) or 0, LIMITS.time),
             "memory": max(_stated(record.row.get("memory_limit"), _MEBIBYTES) or 0, LIMITS.memory),
         }
-        return structs.replace(problem, job=structs.replace(problem.job, limits=parse_limits(stated)))
+        limits = parse_limits(stated | {"stack": stated["memory"]})
+        return structs.replace(problem, job=structs.replace(problem.job, limits=limits))

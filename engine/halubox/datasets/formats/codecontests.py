@@ -14,7 +14,7 @@ from halubox.validation.settings import parse_limits
 _GROUPS = ("public_tests", "private_tests", "generated_tests")
 # 1 is Python 2, which no runner takes.
 _LANGUAGES = {"2": "cpp", "CPP": "cpp", "3": "python", "PYTHON3": "python", "4": "java", "JAVA": "java"}
-_UNSTATED = Limits(time=10, memory=1024)
+_UNSTATED = Limits(time=10, memory=1024, stack=1024)
 _LEAST_MEMORY = 64
 """Some rows state a few KiB, in which no runtime starts."""
 
@@ -63,7 +63,7 @@ def _limits(row: Row) -> Limits:
     seconds = _number(parts.get("seconds"), "'time_limit'") + _number(parts.get("nanos"), "'nanos'") / 1e9
     memory = _number(_get(row, "memory_limit_bytes"), "'memory_limit_bytes'") / MIB
     stated = {"time": seconds or None, "memory": max(memory, _LEAST_MEMORY) if memory else None}
-    return parse_limits(stated, _UNSTATED)
+    return parse_limits(stated | {"stack": stated["memory"]}, _UNSTATED)
 
 
 class CodeContests(Dataset):
