@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-FILES = ["labels", "grader-bugs"]
+FILES = ["labels", "grader-bugs", "reported"]
+# The host's own /etc cannot be replaced without a mount namespace.
+NEED_ACCOUNTS = ("py-getpwuid", "py-pathlib-owner")
 
 
 def case_rows(name):
@@ -15,6 +17,8 @@ def case_rows(name):
 @pytest.mark.parametrize("language", ["python", "cpp", "java", "js", "perl"])
 def test_rows_get_their_verdict_and_label(box, language):
     rows = [row for name in FILES for row in case_rows(name) if row["job"]["language"] == language]
+    if box.isolation == "landlock":
+        rows = [row for row in rows if row["job"].get("id") not in NEED_ACCOUNTS]
     assert rows
     wrong = []
     for row, result in zip(rows, box.run_many(row["job"] for row in rows), strict=True):

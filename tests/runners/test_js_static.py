@@ -125,9 +125,3 @@ def test_modules_that_do_not_load_hide_nothing_else(tmp_path, monkeypatch):
     text = "".join(f"require('{name}').a();" for name in modules) + "\nMath.nope();"
     with Sandbox(workers=1, runners={"js": {"libraries": [str(tmp_path)]}}) as box:
         assert [finding.line for finding in static_findings(box, "js", text)] == [2]
-
-
-def test_a_missing_extra_is_named(box, monkeypatch):
-    monkeypatch.setattr("halubox_js.static.checker.grammar_folders", tuple)
-    found = box.check("1", "js")
-    assert found.alarms is None and "halubox[static]" in found.error.message

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from halubox.core.cache import key_of
+from halubox.core.cache import Cache, key_of
 from halubox.core.tools import BuildLimitError, JobTools, Shared
 from halubox.jail.handle import CellLost
 from halubox.model.errors import SandboxError
@@ -11,15 +11,33 @@ from halubox.model.results import Compilation
 from halubox.runner import Build, Program, Runner
 
 OUTPUT_CHARS = 64 << 10
+MOST_TRIES = 5
 
 
-async def _compile(runner: Runner, program: Program, tools: JobTools) -> Build:
-    try:
-        return await runner.build(program, tools)
-    except CellLost:  # has had its second try
-        raise
-    except SandboxError:  # such as a compiler's child that was killed
-        return await runner.build(program, tools)
+async def _compile(cache: Cache, runner: Runner, program: Program, tools: JobTools) -> Build:
+    """A failure counts only if the assets stayed in place throughout."""
+    second_chance = True
+    for _ in range(MOST_TRIES):
+        losses = cache.losses
+        try:
+            build = await runner.build(program, tools)
+            if build.fault is None or _kept_assets(cache, tools, losses):
+                return build
+        except CellLost:  # has had its second try
+            raise
+        except (SandboxError, OSError):  # such as a compiler's child that was killed
+            if _kept_assets(cache, tools, losses):
+                if not second_chance:
+                    raise
+                second_chance = False
+        tools.assets_used.clear()
+    raise SandboxError(
+        "the cache keeps being removed during builds: set HALUBOX_CACHE to a folder that lasts"
+    )
+
+
+def _kept_assets(cache: Cache, tools: JobTools, losses: int) -> bool:
+    return all(map(tools.find_asset, sorted(tools.assets_used))) and cache.losses == losses
 
 
 async def build_program(
@@ -40,7 +58,7 @@ async def build_program(
             if all(map(tools.find_asset, assets)):
                 return build
         cached = False
-        build = await _compile(runner, program, tools)
+        build = await _compile(shared.cache, runner, program, tools)
         shared.cache.put(key, msgspec.msgpack.encode((build, sorted(tools.assets_used))))
         return build
 

@@ -62,6 +62,8 @@ class Cache:
         self._until_trim = 0
         self._held: dict[str, int] = {}
         self.is_temporary = False
+        self.losses = 0
+        """Rises when an asset that was in use is found to be gone."""
         try:
             self._lay_out()
         except OSError:
@@ -144,9 +146,9 @@ class Cache:
             return 1
 
     def find_asset(self, key: str) -> str | None:
-        folder = f"{self.assets}/{key}"
+        folder, was_held = f"{self.assets}/{key}", key in self._held
         try:
-            if key not in self._held:
+            if not was_held:
                 self.mend()
                 self._held[key] = os.open(f"{folder}/{MANIFEST}", os.O_RDONLY)
                 fcntl.flock(self._held[key], fcntl.LOCK_SH)  # keeps other processes from evicting it
@@ -160,6 +162,7 @@ class Cache:
             pass
         if key in self._held:
             os.close(self._held.pop(key))
+        self.losses += was_held
         return None
 
     def put_asset(self, key: str, files: Mapping[str, bytes]) -> str:

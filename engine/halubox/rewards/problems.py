@@ -17,7 +17,6 @@ from halubox.datasets.formats.multipl_e import MultiplE
 from halubox.datasets.model import Options, Row
 from halubox.datasets.rows import Record, text
 from halubox.extraction import extract_code
-from halubox.extraction.outline import outline
 from halubox.extraction.prose import starts_as_code
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
@@ -58,8 +57,6 @@ def read_problem(row: Mapping[str, Any], column: str | None, language: str | Non
         )
     except RecursionError:
         raise InputError("the tests are nested too deeply") from None
-    if language == "python":
-        _refuse_idle(job.tests)
     return structs.replace(problem, job=job, any_language=False)
 
 
@@ -179,10 +176,3 @@ def _stub(prompt: object, language: str, entry_point: str | None) -> str | None:
     if not (starts_as_code(code, language) and re.search(declares, code, re.MULTILINE)):
         return None
     return code if code == prompt else code + "\n"
-
-
-def _refuse_idle(tests: list[Test]) -> None:
-    for number, test in enumerate(tests, 1):
-        items = outline(test.code, "python") if test.code else []
-        if items and all(item.is_definition or item.kind == "import" or not item.words() for item in items):
-            raise InputError(f"test {number} only defines things, so any program would pass; call its checks")

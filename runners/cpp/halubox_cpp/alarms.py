@@ -5,7 +5,7 @@ import re
 from halubox.runner import Alarm, Fault, Program
 from halubox_cpp.diagnostics import every_error
 from halubox_cpp.includes import shown
-from halubox_cpp.runner import SOURCE
+from halubox_cpp.names import SOURCE
 
 _ABSENT = re.compile(r"fatal error: (?:(.+): No such file or directory|'(.+)' file not found)")
 _SYNTAX = re.compile(r"expected|missing terminating|stray|unterminated|extraneous|invalid preprocessing")

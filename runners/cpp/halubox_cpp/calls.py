@@ -6,7 +6,7 @@ from typing import Literal
 
 from halubox.runner import Fault, Program
 from halubox_cpp.harness import scan
-from halubox_cpp.runner import SOURCE
+from halubox_cpp.names import SOURCE
 
 _HEADER = os.path.join(os.path.dirname(__file__), "shim", "call.h")
 _GLUE_FILE = "__halubox_glue"
@@ -137,3 +137,10 @@ def without_harness(messages: str) -> str:
 def missing(program: Program) -> Fault:
     message = f"there is no function {program.call}, and no public method of that name in a class Solution"
     return Fault("missing function", message, None, "identity")
+
+
+def uncallable(program: Program) -> Fault:
+    message = (
+        f"{program.call} cannot be called: it must be a function, and its arguments must settle its types"
+    )
+    return Fault("compile error", message, None, "data_compliance", "compiler")

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from halubox.runner import Build, Command, Fault, Outcome, Program, SandboxError, Toolchain, Tools
 from halubox_cpp import calls, headers
-from halubox_cpp.harness import translation_unit
-from halubox_cpp.runner import BINARY, SOURCE
+from halubox_cpp.harness import refuse_idle, translation_unit
+from halubox_cpp.names import BINARY, SOURCE
 
 _DEFAULT_FLAGS = ("-O2", "-std=gnu++20")
+_OLDER_STANDARD = ("-std=gnu++17",)
 _SHIM_FOLDER = os.path.join(os.path.dirname(__file__), "shim")
 _SHIM_FLAGS = ("-std=gnu++98", "-O0", "-g0", "-w", "-fexceptions", "-frtti", "-fno-lto", "-fno-sanitize=all")
 _CALL_SHIM_FLAGS = ("-DHALUBOX_CALL", "-O1", "-fno-fast-math")
@@ -66,6 +67,7 @@ class Compiler:
         self._flags = _DEFAULT_FLAGS if toolchain.flags is None else toolchain.flags
         self._includes, self._libraries = _library_flags(toolchain.libraries)
         self._abilities: _Abilities | None = None
+        self._has_room = True
 
     def find_tool(self, name: str) -> str | None:
         """A program of binutils, beside the compiler or among the system's."""
@@ -75,8 +77,12 @@ class Compiler:
         return next((path for path in places if os.access(path, os.X_OK)), None)
 
     async def build(self, program: Program, tools: Tools) -> Build:
+        refuse_idle(program)
         calling = program.call is not None
         build = await self._build(program, tools, calling)
+        if build.fault and self._may_be_older(program, build.fault):
+            older = await self._build(program, tools, calling, _OLDER_STANDARD)
+            build = build if older.fault else replace(older, notes={"standard": _OLDER_STANDARD[0]})
         if not calling or not calls.shows_harness(build.output):
             return build
         fault = build.fault
@@ -88,13 +94,20 @@ class Compiler:
             if fault.line is None and fault.subcategory == "identity":
                 fault = replace(calls.missing(program), basis="compiler")
             elif fault.line is None or calls.shows_harness(fault.message):
-                raise SandboxError(f"cpp cannot build a call of {program.call}: {fault.message[:300]}")
+                fault = calls.uncallable(program)
         return replace(build, output=calls.without_harness(build.output), fault=fault)
 
-    async def _build(self, program: Program, tools: Tools, calling: bool) -> Build:
+    def _may_be_older(self, program: Program, fault: Fault) -> bool:
+        """Contest programs are often C++17, of which C++20 refuses a little."""
+        by_default = self._flags is _DEFAULT_FLAGS and program.test_code is None
+        return by_default and fault.name == "compile error" and fault.subcategory != "external_source"
+
+    async def _build(
+        self, program: Program, tools: Tools, calling: bool, standard: tuple[str, ...] = ()
+    ) -> Build:
         abilities = await self._probe(tools)
         flags = self._compile_flags(abilities)
-        flags += await self._header_flags(program, tools, abilities, "plain", flags)
+        flags += standard or await self._header_flags(program, tools, abilities, "plain", flags)
         shim = await self._shim("shim", tools, calling=calling)
         # A static library adds 50 ms to the link and halves each start. A code test starts only once.
         static = abilities.static_runtime if program.test_code is None else ()
@@ -128,11 +141,12 @@ class Compiler:
         fault = fault or Fault("compile error", messages.strip().partition("\n")[0], basis="compiler")
         return Build(output=messages, fault=fault)
 
-    async def build_sanitized(self, program: Program, tools: Tools) -> Build | None:
+    async def build_sanitized(self, program: Program, plain: Build, tools: Tools) -> Build | None:
         """None where the toolchain has no sanitizers."""
         abilities = await self._probe(tools)
         flags = self._compile_flags(abilities) + _SANITIZER_FLAGS
-        flags += await self._header_flags(program, tools, abilities, "sanitized", flags)
+        standard = tuple(plain.notes.get("standard", "").split())
+        flags += standard or await self._header_flags(program, tools, abilities, "sanitized", flags)
         shim = await self._shim("sanitized", tools, calling=program.call is not None)
         outcome = await self._compile(program, tools, shim, flags + abilities.linker)
         return Build({BINARY: outcome.files[BINARY]}) if _succeeded(outcome) else None
@@ -175,6 +189,8 @@ class Compiler:
         elif program.call is not None:
             unit = "unit.cpp"
             files[unit] = calls.translation_unit(program.source, program.call).encode()
+        else:
+            flags += ("-DONLINE_JUDGE",)
         # The shim comes first so that it starts first, and flags late since -l looks only backwards.
         argv = (self._executable, shim, unit, *flags, *self._libraries, _WRAP, "-o", BINARY)
         for command in [(*argv, flag) for flag in calls.INSTANCES] if calls.is_generic(program) else [argv]:
@@ -206,7 +222,12 @@ class Compiler:
                 raise self._broken(version)
             linker: tuple[str, ...] = ()
             if not any(flag.startswith(("-fuse-ld", "-flto")) for flag in self._flags):
-                installed = (name for name in _QUICK_LINKERS if self.find_tool(f"ld.{name}"))
+                # The system's linker may not read the libraries of a compiler from elsewhere.
+                of_system = os.path.realpath(self._executable).startswith("/usr/")
+                paths = {name: self.find_tool(f"ld.{name}") for name in _QUICK_LINKERS}
+                installed = (
+                    name for name, path in paths.items() if path and path.startswith("/usr/") == of_system
+                )
                 linker = tuple(f"-fuse-ld={name}" for name in installed)[:1]
             # A shared library would bring a second copy of the C++ runtime.
             shares = self._libraries or any(f.startswith(("-l", "-stdlib", "-fsan")) for f in self._flags)
@@ -228,8 +249,11 @@ class Compiler:
             return ()
         asset = _header_asset(variant, names)
         folder = tools.find_asset(asset)
-        if folder is None and headers.will_pay(tools.backlog, tools.demand(asset), names):
-            folder = await self._precompile(tools, variant, names, flags)
+        if folder is None and self._has_room and headers.will_pay(tools.backlog, tools.demand(asset), names):
+            try:
+                folder = await self._precompile(tools, variant, names, flags)
+            except SandboxError:  # The cache's disk may be full, and builds are only slower without.
+                self._has_room = False
         return () if folder is None else ("-include", os.path.join(folder, "leading.h"))
 
     async def _precompile(

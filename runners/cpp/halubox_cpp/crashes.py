@@ -3,7 +3,7 @@
 import re
 from signal import SIGABRT
 
-from halubox.runner import Attempt, Fault, Program, SandboxError, Subcategory, Tools
+from halubox.runner import Attempt, Fault, Program, Subcategory, Tools
 from halubox_cpp import calls
 from halubox_cpp.compiler import Compiler
 from halubox_cpp.events import Event, Place, locate, read_events
@@ -81,11 +81,8 @@ def _not_called(event: Event, program: Program) -> Fault:
         return calls.missing(program)
     arities = [count for count in range(63) if event.arities >> count & 1]
     if event.kind == "no_overload" and (calls.may_elude_deduction(program) or not arities):
-        raise SandboxError(
-            f"cpp cannot deduce which types {program.call} needs for these arguments:"
-            " call it through a function with plain parameter types"
-        )
-    if arities and event.given not in arities:
+        message = f"no form of {program.call} was found that takes these arguments"
+    elif arities and event.given not in arities:
         takes = " or ".join(map(str, arities))
         message = f"{program.call} takes {takes} argument{'' if takes == '1' else 's'}, and got {event.given}"
     elif event.position:

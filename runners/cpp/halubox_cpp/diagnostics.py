@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from halubox.runner import Fault, Program, Subcategory
-from halubox_cpp.runner import SOURCE
+from halubox_cpp.names import SOURCE
 
 _ERROR = re.compile(
     r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:(?P<column>\d+):)? "

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from halubox.runner import Build, Command, SandboxError, Tools
 from halubox_cpp.compiler import Compiler
-from halubox_cpp.runner import BINARY, SOURCE
+from halubox_cpp.names import BINARY, SOURCE
 
 _Address = Annotated[int, Meta(ge=0, lt=1 << 62)]
 _USER_FRAME = re.compile(rf"(?:.*/)?{re.escape(SOURCE)}:([1-9]\d*)")

@@ -7,7 +7,8 @@ its own `main` and its own exits, in place and without moving a line.
 import re
 
 from halubox.runner import Program
-from halubox_cpp.runner import SOURCE
+from halubox_common.idle import idle_test_error
+from halubox_cpp.names import SOURCE
 
 _BEGAN = "__halubox_began"
 _STATUS = "__halubox_status"
@@ -58,6 +59,17 @@ def translation_unit(program: Program) -> str:
         return program.source
     test = _mark(program.test_code, program.source)
     return f'{_PRELUDE}{program.source}{_BOUNDARY}#line {program.source_lines + 1} "{SOURCE}"\n{test}\n'
+
+
+def refuse_idle(program: Program) -> None:
+    """Test code needs a main: its own, a framework's, or one that the solution began."""
+    code = program.test_code
+    if code is None or "main" in scan(code)[0]:
+        return
+    from halubox_cpp.syntax import CppSyntax
+
+    if CppSyntax().only_defines(code):
+        raise idle_test_error("give it a main that calls its checks")
 
 
 def scan(code: str) -> tuple[list[str], list[int]]:

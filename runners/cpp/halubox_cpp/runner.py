@@ -18,13 +18,10 @@ from halubox.runner import (
     Syntax,
     Tools,
 )
+from halubox_cpp.names import BINARY
 
 if TYPE_CHECKING:
     from halubox_cpp.compiler import Compiler
-
-BINARY = "main"
-SOURCE = "main.cpp"
-"""The name of the user's text in compiler messages and debug information."""
 
 
 class CppRunner(Runner):

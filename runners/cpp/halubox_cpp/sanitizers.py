@@ -8,7 +8,7 @@ from halubox.runner import JOB, Attempt, Command, Fault, Subcategory, Tools
 from halubox_cpp.compiler import Compiler
 from halubox_cpp.crashes import precondition_label
 from halubox_cpp.events import locate, read_events
-from halubox_cpp.runner import BINARY
+from halubox_cpp.names import BINARY
 
 _OPTIONS = (
     *("detect_leaks=0", "symbolize=0", "alloc_dealloc_mismatch=0", "new_delete_type_mismatch=0"),
@@ -39,7 +39,7 @@ _FINDINGS: tuple[tuple[tuple[str, ...], Subcategory, str], ...] = (
 
 
 async def diagnose(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault | None:
-    build = await compiler.build_sanitized(attempt.program, tools)
+    build = await compiler.build_sanitized(attempt.program, attempt.build, tools)
     if build is None:
         return None
     events = read_events(replace(attempt, outcome=await tools.rerun(build, _COMMAND)).events)

@@ -7,7 +7,7 @@ from halubox.runner import Alarm, Program, Source, Tools
 from halubox_cpp import alarms, headers
 from halubox_cpp.compiler import Compiler
 from halubox_cpp.includes import project_headers
-from halubox_cpp.runner import SOURCE
+from halubox_cpp.names import SOURCE
 
 _STAND_INS = "absent"
 _MOST_ABSENT = 12

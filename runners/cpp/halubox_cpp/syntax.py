@@ -33,3 +33,15 @@ class CppSyntax(TreeSyntax):
         if node.type == "function_definition":
             return "function", _declared(node), node.child_by_field_name("body")
         return ("variable", _declared(node), None) if node.type in _VARIABLES else ("statement", None, None)
+
+    def only_defines(self, text: str) -> bool:
+        """A test framework's macro reads as a function without a type, or as a statement."""
+        tree = self.parse(text)
+        if tree is None or tree.root.has_error:
+            return False
+        kinds = ((self.identify(node)[0], node) for node in self.code_in(tree.root))
+        return not any(
+            kind == "statement"
+            or (node.type == "function_definition" and not node.child_by_field_name("type"))
+            for kind, node in kinds
+        )

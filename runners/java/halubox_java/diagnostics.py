@@ -2,7 +2,7 @@
 
 import re
 
-from halubox.runner import Fault, Program, SandboxError, Subcategory
+from halubox.runner import Fault, Program, Subcategory
 from halubox_java.unit import Unit
 
 # Each entry also covers the codes that extend it after a dot.
@@ -39,7 +39,8 @@ def compile_fault(facts: dict[str, str], unit: Unit, program: Program) -> Fault:
     """Why a reply holds no main class."""
     if "crash" in facts:
         if not any(name in facts["crash"] for name in ("StackOverflowError", "OutOfMemoryError")):
-            raise SandboxError(f"javac crashed: {' '.join(facts['crash'].split())[:400]}")
+            said = " ".join(facts["crash"].split())[:400]
+            return Fault("compiler.crash", f"javac crashed on this source: {said}", basis="compiler")
         return Fault(
             "too.complex", "the source is too large or too deeply nested for javac", basis="compiler"
         )

@@ -64,7 +64,9 @@ def explain(attempt: Attempt) -> Fault | None:
     # A call's report starts before any of the solution runs, so this cannot be forged. See shims/Call.java.
     if attempt.program.call is not None and attempt.outcome.report.startswith(_UNPREPARED):
         cause = attempt.outcome.report[len(_UNPREPARED) : 400].decode(errors="replace")
-        raise SandboxError(f"the call could not be prepared: {cause}")
+        if cause.startswith("java.io."):
+            raise SandboxError(f"the call could not be prepared: {cause}")
+        return Fault("uncallable", f"the solution's classes could not be made ready for the call: {cause}")
     events = attempt.events
     kinds = [event.get("event") for event in events]
     thrown = [error for event in events if (error := _read(event))]

@@ -34,6 +34,7 @@ _EVERY_JVM = (
     "-Duser.country=US",
     f"-Djava.io.tmpdir={SCRATCH}",
     f"-Duser.home={SCRATCH}",
+    "-Duser.name=sandbox",
 )
 # For JDK 17 and later.
 _QUICK_START = (

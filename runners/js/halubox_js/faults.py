@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from halubox.runner import Attempt, Fault, Outcome, Program, SandboxError
+from halubox.runner import Attempt, Fault, Outcome, Program
 from halubox_js import joining, places, table
 from halubox_js.traits import OTHER_LINE_ENDS
 
@@ -50,11 +50,6 @@ def _find_fault(attempt: Attempt, program: Program) -> Fault | None:
     stderr = outcome.stderr.decode(errors="replace")
     if outcome.signal in _FATAL_SIGNALS and (report := _NO_HEAP.search(stderr)):
         return Fault("OutOfMemory", report[1], subcategory="physical_constraint", out_of_memory=True)
-    if not outcome.report.startswith(STARTED):
-        raise SandboxError(
-            f"Node did not start ({stderr.strip()[-300:] or _ending(outcome)}):"
-            " check runners.js.executable and runners.js.flags, and that the limits leave it room"
-        )
     event = _last_event(attempt)
     if event is None:
         return None
@@ -127,5 +122,9 @@ def _import_line(program: Program, message: str) -> int | None:
     return None
 
 
-def _ending(outcome: Outcome) -> str:
-    return f"signal {outcome.signal}" if outcome.signal else f"exit status {outcome.exit_code}"
+def start_failure(outcome: Outcome) -> str | None:
+    """What Node said instead, if the shim's first word is missing."""
+    if outcome.report.startswith(STARTED):
+        return None
+    ending = f"signal {outcome.signal}" if outcome.signal else f"exit status {outcome.exit_code}"
+    return outcome.stderr.decode(errors="replace").strip()[-300:] or ending

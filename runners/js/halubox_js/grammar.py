@@ -1,8 +1,12 @@
-"""Where tree-sitter is installed, found without importing it: every start asks."""
+"""Where tree-sitter is installed, found without importing it, and the way to it in a cell."""
 
 import os
 import sys
 from functools import cache
+
+from halubox.runner import Command, Tools
+
+READER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "reader", "serve.py")
 
 
 @cache
@@ -16,3 +20,10 @@ def grammar_folders() -> tuple[str, ...]:
             return ()
         folders.append(folder)
     return tuple(folders)
+
+
+async def ask_reader(tools: Tools, **request: object) -> bytes:
+    import json
+
+    reader = Command((os.path.realpath(sys.executable), "-I", "-S", READER, *grammar_folders()))
+    return await tools.ask(reader, json.dumps(request).encode())

@@ -1,12 +1,16 @@
 """The commands that run a JavaScript program."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from halubox.runner import (
     JOB,
+    SCRATCH,
     Alarm,
     Attempt,
     Build,
@@ -15,16 +19,19 @@ from halubox.runner import (
     Limits,
     Program,
     Runner,
+    SandboxError,
     Source,
     Syntax,
     Tools,
 )
+from halubox_common.idle import idle_test_error
 from halubox_js.grammar import grammar_folders
 
 if TYPE_CHECKING:
     from halubox_js.static.checker import Checker
 
 SHIM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
+OLDEST_NODE = 18  # also in shim/start.cjs
 SYSTEM_LIBRARIES = "/usr/share/nodejs"
 # V8's pool and timer, libuv's pool, the inspector's signal watcher and the import hooks.
 NODE_THREADS = 8
@@ -33,6 +40,7 @@ NODE_RESIDENT_MIB = 40
 STACK_MARGIN_KIB = 512
 # Making a library's code cache costs what this many runs save.
 USES_WORTH_A_CACHE = 8
+NO_CODE_CACHE = {"index.json": b"[]"}
 
 
 class JavaScriptRunner(Runner):
@@ -40,7 +48,11 @@ class JavaScriptRunner(Runner):
     aliases = ("javascript", "node", "nodejs")
     extensions = (".js", ".mjs", ".cjs")
     default_executable = "node"
-    install_hint = "install Node.js 18 or later (apt install nodejs)"
+    install_hint = (
+        f"install Node.js {OLDEST_NODE} or later (from nodejs.org,"
+        " with `conda install -c conda-forge nodejs`,"
+        " or with `apt install nodejs` from Debian 12 and Ubuntu 24.04 on)"
+    )
     self_test = (
         "const [a, b] = require('fs').readFileSync(0, 'utf8').split(' ').map(Number);\nconsole.log(a + b);\n"
     )
@@ -63,6 +75,11 @@ class JavaScriptRunner(Runner):
     async def build(self, program: Program, tools: Tools) -> Build:
         from halubox_js import joining, traits
 
+        if program.test_code is not None:
+            from halubox_js.idle import is_idle
+
+            if is_idle(program.test_code):
+                raise idle_test_error("end it with a call of its checks, as in `check(add);`")
         text = joining.file_text(program)
         found = traits.of(program)
         files = {"main.cjs": text.encode()}
@@ -90,12 +107,38 @@ class JavaScriptRunner(Runner):
         return self._node(sizes, "start.cjs", JOB, build.notes["traits"], build.notes["call"], *caches, "--")
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
-        from halubox_js.faults import find_fault
+        from halubox_js.faults import find_fault, start_failure
 
-        return find_fault(attempt)
+        fault = find_fault(attempt)
+        if start_failure(attempt.outcome) and not (fault and fault.out_of_memory):
+            # A program can read its own report away, so only an empty one shows that Node is at fault.
+            command = self.command(Build(notes={"traits": "", "caches": "", "call": ""}), attempt.limits)
+            argv = tuple(SCRATCH if word == JOB else word for word in command.argv)
+            outcome = await tools.run(replace(command, argv=argv), files={"main.cjs": b""})
+            if reason := start_failure(outcome):
+                await self._check_version(tools)
+                raise SandboxError(
+                    f"Node did not start ({reason}):"
+                    " check runners.js.executable and runners.js.flags, and that the limits leave it room"
+                )
+        return fault
 
     async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
-        return await self._checker.check(source, tools)
+        try:
+            return await self._checker.check(source, tools)
+        except SandboxError:
+            await self._check_version(tools)
+            raise
+
+    async def _check_version(self, tools: Tools) -> None:
+        """Asked only once Node has failed, so that one which works pays nothing."""
+        outcome = await tools.run(Command((self.executable, "--version"), runtime_threads=NODE_THREADS))
+        version = re.match(r"v(\d+)\S*", outcome.stdout.decode(errors="replace"))
+        if version and int(version[1]) < OLDEST_NODE:
+            raise SandboxError(
+                f"{self.executable} is Node.js {version[0]}, which is too old: {self.install_hint},"
+                " and put it first on PATH or set runners.js.executable"
+            )
 
     @cached_property
     def _checker(self) -> "Checker":
@@ -130,11 +173,17 @@ class JavaScriptRunner(Runner):
         name = "code-" + package.replace("/", "+")
 
         async def make() -> Mapping[str, bytes]:
-            outcome = await tools.run(self._node((), "code-cache.cjs", package), collect=["cache"])
+            try:
+                outcome = await tools.run(self._node((), "code-cache.cjs", package), collect=["cache"])
+            except SandboxError:  # It broke its cell's rules, and any program can name it.
+                return NO_CODE_CACHE
             files = {os.path.basename(path): data for path, data in outcome.files.items()}
             # A package that does not load has no cache, and fails in the program as it would anyway.
-            return files if outcome.exit_code == 0 and "index.json" in files else {"index.json": b"[]"}
+            return files if outcome.exit_code == 0 and "index.json" in files else NO_CODE_CACHE
 
         if folder := tools.find_asset(name):
             return folder
-        return await tools.asset(name, make) if tools.demand(name) >= USES_WORTH_A_CACHE else None
+        try:
+            return await tools.asset(name, make) if tools.demand(name) >= USES_WORTH_A_CACHE else None
+        except (SandboxError, OSError):  # The cache's disk may be full, and programs run without it.
+            return None

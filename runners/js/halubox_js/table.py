@@ -43,7 +43,9 @@ _BY_MESSAGE: tuple[tuple[str, str, Subcategory], ...] = (
     ("DataCloneError", "", "data_compliance"),
 )
 _BAD_DATA = re.compile(r"JSON|to a BigInt|^Invalid regular expression|^Invalid flags")
-_CALL_OR_RESULT = re.compile(r"([\w$]+) is not a function or its return value is not (?:async )?iterable")
+_CALL_OR_RESULT = re.compile(
+    r"(?<![\w$])([\w$]+) is not a function or its return value is not (?:async )?iterable"
+)
 _NO_MEMORY = re.compile(r"^Array buffer allocation failed|^Failed to allocate memory|JS heap out of memory")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
+from itertools import islice
 
 from halubox.runner import Alarm
 from halubox_perl.table import look_up
@@ -14,6 +15,9 @@ _NOT_EXPORTED = re.compile(
 )
 _UNDECLARED = (("variable", r'Global symbol "([$@%]\w+)"'), ("bareword", r'Bareword "(\w+)" not allowed'))
 _STATEMENT_LINES = 60
+_LONGEST_LINE = 2000
+MOST_ALARMS = 200
+"""Of each kind, since each costs a search of the source."""
 _UNDEFINED = {
     "sub": ("undefined-name", "Undefined subroutine &{package}::{name}"),
     "member": ("missing-member", "Undefined subroutine &{package}::{name}"),
@@ -44,7 +48,8 @@ def similar_modules(module: str, others: str) -> tuple[str, ...]:
 def compile_errors(message: str, warnings: list[str], script: str) -> Iterator[tuple[Alarm, str | None]]:
     """Each with the word that lets the next pass get past it, if there is one."""
     place = re.compile(rf" at {re.escape(script)} line (\d{{1,9}})(?:, <\S*> (?:line|chunk) \d+)?(?:\.$)?")
-    rows = message.split("\n")
+    rows = [row[:_LONGEST_LINE] for row in message.split("\n", MOST_ALARMS)[:MOST_ALARMS]]
+    refused = list(islice(_NOT_EXPORTED.finditer("\n".join([message, *warnings])), MOST_ALARMS))
     lines: set[int | None] = set()
     for index, row in enumerate(rows):
         found = place.search(row) or (None if index else place.search(message))
@@ -57,8 +62,8 @@ def compile_errors(message: str, warnings: list[str], script: str) -> Iterator[t
         if absent := _ABSENT.match(text):
             module = (absent[1] or absent[2]).replace("/", "::")
             yield absent_module(module, line), f"module={module}"
-        elif refusals := _refusals([message, *warnings], line):
-            yield from refusals
+        elif refused:
+            yield from _refusals(refused, line)
             return
         elif entry is None:
             if line not in lines:
@@ -85,7 +90,7 @@ def _undeclared(text: str, line: int | None) -> tuple[Alarm, str] | None:
     return None
 
 
-def _refusals(messages: list[str], line: int | None) -> list[tuple[Alarm, str]]:
+def _refusals(refused: list[re.Match[str]], line: int | None) -> list[tuple[Alarm, str]]:
     """Exporter names the symbols as it dies or, in some versions, in warnings before that."""
     return [
         (
@@ -98,16 +103,19 @@ def _refusals(messages: list[str], line: int | None) -> list[tuple[Alarm, str]]:
             ),
             f"export={module}/{name}",
         )
-        for found in _NOT_EXPORTED.finditer("\n".join(messages))
+        for found in refused
         for name, module in [(":" * ("EXPORT_TAGS" in found[0]) + found[1], found[2])]
     ]
 
 
 def undefined(record: list[str], lines: list[str]) -> Alarm | None:
     """For a record of the walk over the op tree. None for the other kinds."""
-    if record[0] != "module" and record[0] not in _UNDEFINED:
+    if len(record) != 5 or (record[0] != "module" and record[0] not in _UNDEFINED):
         return None
     kind, statement, name, package, others = record
+    # A BEGIN block can write records too.
+    if not re.fullmatch(r"[0-9]{1,9}", statement) or not name or len(package + name) > _LONGEST_LINE:
+        return None
     line, column = _locate(f"{package}::{name}" if kind == "member" else name, int(statement), lines)
     if kind == "variable" and column and re.match(r".#?\{?\w*::", lines[line - 1][column - 1 :]):
         return None  # Whoever spells out the package means a variable that others may set.
@@ -135,9 +143,8 @@ def undefined(record: list[str], lines: list[str]) -> Alarm | None:
 
 def stray_breaks(warnings: list[str], script: str, lines: list[str]) -> Iterator[Alarm]:
     """Without strict, `break` is a string that does nothing, and the loop goes on."""
-    for found in re.finditer(
-        rf'"break"\) in void context at {re.escape(script)} line (\d+)', "".join(warnings)
-    ):
+    warning = re.compile(rf'"break"\) in void context at {re.escape(script)} line (\d{{1,9}})')
+    for found in islice(warning.finditer("".join(warnings)), MOST_ALARMS):
         line, column = _locate("break", int(found[1]), lines)
         message = "Perl has no break, so this does nothing: a loop is left with last"
         yield Alarm(rule="undefined-name", message=message, line=line, column=column, subcategory="identity")
@@ -151,9 +158,9 @@ def _locate(name: str, statement: int, lines: list[str]) -> tuple[int, int | Non
         sigil, ""
     )
     pattern = re.compile(rf"{before}{after}{re.escape(word)}\b(?!\s*=>)")
-    later = range(statement, min(statement + _STATEMENT_LINES, len(lines)) + 1)
+    later = range(max(statement, 1), min(statement + _STATEMENT_LINES, len(lines)) + 1)
     for number in (*later, *range(min(statement - 1, len(lines)), max(statement - _STATEMENT_LINES, 0), -1)):
-        text = lines[number - 1]
+        text = lines[number - 1][:_LONGEST_LINE]
         if not text.lstrip().startswith("#") and (found := pattern.search(text)):
             return number, found.start() + 1
     return statement, None

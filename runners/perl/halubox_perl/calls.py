@@ -5,7 +5,7 @@ import re
 _NOT_CODE = re.compile(r"""(?<![$\\])(?:#.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\\[{}]""")
 _MAIN_GUARD = re.compile(
     r"(\bunless[ (]*|\bif[ (]*(?:!|not\b)[ (]*|^(?=caller\b[ (0)]*(?:or\b|\|\|)))"
-    r"caller\b(?: *\( *0? *\)| +0\b|(?! *[(\d$]))",
+    r"caller\b(?: *\( *+0? *+\)| +0\b|(?! *[(\d$]))",
     re.M,
 )
 _INVOCANT = re.compile(r"\$(?:self|class|this)\b|[{;]\s*shift\s*;|\A[^;]*\(\s*undef\s*,")
@@ -13,7 +13,7 @@ _RESULT = re.compile(r"\breturn\b\s*([^;]{0,500})")
 _MODIFIER = re.compile(r"\s(?:if|unless|for|foreach|while)\b.*", re.S)
 _VARIABLE = r"(?:\$*\w+|\{\})"
 # Not the argument of a function without parentheses, as in `join "", 1..3`, nor part of a pattern.
-_RANGE = r"(?:reverse\s*)?(?!!|[A-Za-z_][\w:]*+(?!\(\)))[^?~]*\.\.[^?]*"
+_RANGE = r"(?:reverse\s*)?(?!!|[A-Za-z_][\w:]*+(?!\(\)))(?>[^?~]*?\.\.)[^?]*+"
 # Each is matched against a whole expression, without what its brackets hold.
 _SHAPES = {
     "reference": r"\\.*|\[\]|\{\}",
@@ -35,7 +35,7 @@ def call_options(source: str, name: str) -> list[str]:
     body = _definition(_NOT_CODE.sub(lambda found: "" if found[0][0] == "#" else "0", source), name)
     method = bool(_INVOCANT.search(body))
     last_statement = re.split(r";|\{\}(?=\s*\n)", _outline(body.partition("{")[2]).rstrip("; \t\n"))[-1]
-    results = [*_RESULT.findall(_without_inner_subs(body)), last_statement]
+    results = {*_RESULT.findall(_without_inner_subs(body)), last_statement}
     shapes = set(map(_shape, results))
     shape = next((shape for shape in _SHAPES if shape in shapes), "unknown")
     return ["call", name, "shape", shape, "method", str(int(method))]

@@ -57,9 +57,13 @@ def explain(attempt: Attempt) -> Fault | None:
     is_tested = program.test_code is not None or program.call is not None
     if "exit" in events and is_tested and not program.in_test(events["exit"].line):
         return Fault("early_exit", "exited before the test had run to its end", events["exit"].line or None)
-    if outcome.exit_code != 0 and re.search(r"\bEND\s*\{[^}]*\$\?\s*=[^=]", program.test_code or ""):
+    if outcome.exit_code != 0 and _sets_status_at_end(program.test_code or ""):
         return Fault("exit", f"the test code set the status to {outcome.exit_code}", mismatch=True)
     return None
+
+
+def _sets_status_at_end(code: str) -> bool:
+    return any(re.search(r"\$\?\s*=[^=]", block) for block in re.findall(r"\bEND\s*\{[^}]*", code))
 
 
 def _first_events(attempt: Attempt) -> dict[str, Event]:
@@ -153,7 +157,7 @@ def _arose_in_failure_message(entry: Entry, text: str, statement: str) -> bool:
         return False
     rest = statement[: found.start()] + statement[found.end() :]
     if entry.subcategory == "identity":
-        name = re.search(r'(\w+)(?: called|" via)', text)
+        name = re.search(r'\b(\w+)(?: called|" via)', text)
         return name is not None and name[1] in found[1] and name[1] not in rest
     return bool(_DEREFERENCE.search(found[1])) and not _DEREFERENCE.search(rest)
 
@@ -163,5 +167,5 @@ def _failed_test(stderr: bytes) -> str:
     found = re.search(rb"^#\s+((?:Failed test|Test \d+ got).*(?:\n#  .*){0,4})", stderr, re.M)
     if found is None:
         return "an assertion failed"
-    account = re.sub(r"(?:\n#)?\s+at \S+ line \d+\.?", "", found[1].decode(errors="replace"))
-    return " ".join(account.replace("\n#", " ").split())[:_MESSAGE_LENGTH]
+    account = " ".join(found[1].decode(errors="replace").replace("\n#", " ").split())
+    return re.sub(r" at \S+ line \d+\.?", "", account)[:_MESSAGE_LENGTH]

@@ -9,7 +9,7 @@ from halubox.runner import Source
 FOLDER = "project"
 _MOST_FILES, _MOST_BYTES, _MOST_SIBLINGS = 1000, 16 << 20, 200
 _MODULE = re.compile(r"\w+(?:::\w+)*")
-_FILE = re.compile(r"[\w.-]{1,200}\.p[lmh]\b")
+_FILE = re.compile(r"(?<![\w.-])[\w.-]{1,200}\.p[lmh]\b")
 
 
 def project_files(source: Source) -> tuple[dict[str, bytes], list[str]]:
@@ -55,10 +55,12 @@ def _is_usual(root: str, source: Source) -> bool:
 
 def is_fragment(source: Source) -> bool:
     """Whether another file loads this one into its own package, and so may supply any name."""
-    if re.search(r"^\s*package\s", source.text, re.M) or not re.search(r"^(?:return )?1;", source.text, re.M):
+    if re.search(r"^[ \t]*package\s", source.text, re.M) or not re.search(
+        r"^(?:return )?1;", source.text, re.M
+    ):
         return False
     name = re.escape(posixpath.basename(source.path))
-    loads = re.compile(rf"\b(?:require|do)\b[^;\n]*\b{name}".encode(errors="replace"))
+    loads = re.compile(rf"\b(?:require|do)\b[^;\n]{{0,200}}\b{name}".encode(errors="replace"))
     others = [
         path for path in source.project.names() if path.endswith((".pl", ".pm")) and path != source.path
     ]

@@ -19,6 +19,7 @@ from halubox.runner import (
     Toolchain,
     Tools,
 )
+from halubox_common.idle import idle_test_error
 
 _SHIMS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "lib")
 _SCRIPT = "main.pl"
@@ -58,6 +59,12 @@ class PerlRunner(Runner):
     async def build(self, program: Program, tools: Tools) -> Build:
         from halubox_perl.script import can_start_warm, names_another_interpreter, preloads, prepare
 
+        # Without a sub, every call in the test runs, and the parser need not load.
+        if (code := program.test_code) is not None and ("sub" in code or "(" not in code or code[0] == "#"):
+            from halubox_perl.idle import is_idle
+
+            if is_idle(code):
+                raise idle_test_error("end it with a call of its checks, as in `check(\\&add);`")
         if not self._trusted:
             await self._check_toolchain(tools)
         script, options = prepare(program)

@@ -1,6 +1,7 @@
 """Turns a program into the script that perl runs, and the shim's options for it."""
 
 import re
+from bisect import bisect
 
 from halubox.runner import Program
 
@@ -8,7 +9,8 @@ _END_CALL = ";Halubox::Shim::reached_end();"
 _LINE_DIRECTIVE = re.compile(r"^#(?=[ \t]*line[ \t]+\d)", re.M)
 _END_OF_CODE = re.compile(r"^[ \t]*__(?:END|DATA)__\b", re.M)
 _POD_COMMAND = re.compile(r"^=([A-Za-z]\w*)", re.M)
-_HEREDOC = re.compile(r"""<<~?(["']?)([A-Za-z_]\w*)\1.*\n(?:.*\n)*?[ \t]*\2$""", re.M)
+_HEREDOC = re.compile(r"""<<~?(["']?)([A-Za-z_]\w*+)\1""")
+_LONE_WORD = re.compile(r"^[ \t]*+(\w++)$", re.M)
 _EXIT_THAT_MAY_SUCCEED = re.compile(r"\bexit\b(?![\s(]*-?[1-9])")
 _BUILTIN_EXIT = re.compile(r"(?<![\w:&])(?:CORE|POSIX)::exit\b")
 _OVERRIDE = re.compile(
@@ -22,7 +24,7 @@ _PLAIN_SHEBANG = re.compile(r"#!\S*(?:\s+|/)perl[\d.]*(?:\s+-[wWXlnpa]+)*\s*")
 # The first set that a program is sure to load is loaded before the fork. None of these modules
 # keeps anything about the process, such as its id or handles; Test::Builder, for one, does.
 _PRELOADS = (("Data::Compare",), ("strict", "warnings"))
-_USE = r"[ \t]*use[ \t]+([\w:]+)[^;\n{#]*;"
+_USE = r"[ \t]*+use[ \t]++([\w:]++)[^;\n{#]*+;"
 _LINE_OF_USES = re.compile(rf"^(?:{_USE})+", re.M)
 _COULD_NOTICE_PRELOAD = re.compile(r"::|\b(?:BEGIN|package|INC|lib)\b|__END__|__DATA__|<<\S|^=", re.M)
 
@@ -78,7 +80,7 @@ def names_another_interpreter(source: str) -> bool:
 
 def for_checking(source: str) -> str:
     """With true line numbers, and no #! line that would start another program or demand taint mode."""
-    if names_another_interpreter(source) or re.match(r"#!.*perl.* -\w*[Tt]", source):
+    if names_another_interpreter(source) or re.match(r"#!(?>.*?perl).* -\w*[Tt]", source):
         source = "# " + source[2:]
     return _LINE_DIRECTIVE.sub("##", source)
 
@@ -106,9 +108,18 @@ def _end_of_code(text: str) -> int:
 
 def _without_heredocs(text: str) -> str:
     """The text with its here-documents blanked out, at the same length."""
-    if not 0 < text.count("<<") <= 100:  # each one that never ends costs a scan of the rest
+    if "<<" not in text:
         return text
-    return _HEREDOC.sub(lambda document: "_" * len(document[0]), text)
+    ends: dict[str, list[int]] = {}
+    for line in _LONE_WORD.finditer(text):
+        ends.setdefault(line[1], []).append(line.end())
+    kept, position = [], 0
+    for opening in _HEREDOC.finditer(text):
+        places = ends.get(opening[2], [])
+        if opening.start() >= position and (index := bisect(places, opening.end())) < len(places):
+            kept += [text[position : opening.start()], "_" * (places[index] - opening.start())]
+            position = places[index]
+    return "".join(kept) + text[position:]
 
 
 def _open_pod(text: str) -> int | None:

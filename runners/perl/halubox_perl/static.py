@@ -1,6 +1,8 @@
 """The static check: `perl -c`, again with stand-ins for what it missed, and then a walk over the op tree."""
 
+import logging
 import re
+from itertools import accumulate, islice
 
 from msgspec.structs import replace
 
@@ -11,11 +13,12 @@ from halubox_perl.script import for_checking
 
 _REPORT = "halubox.report"
 _MOST_PASSES = 20
+_LONGEST_WORD, _MOST_GIVEN_BYTES = 600, 30_000
 _PACKAGE = re.compile(r"\bpackage\s+(\w+(?:::\w+)*)\s*[;{\dv]", re.ASCII)
 _TAKES_BLOCK = re.compile(r"(?<![\w$@%])(?<!sub )(\w{1,80}) *\{", re.ASCII)
 # Variables from the command line (-s), and imports that only other systems make.
 _SUPPLIED_ELSEWHERE = re.compile(
-    r"\A#!.*perl.* -\w*s|^[ \t]*use\s+if\b|\bBEGIN\s*\{[^}]{0,300}\$\^O[^}]{0,300}\bimport\b", re.M
+    r"\A#!(?>.*?perl).* -\w*s|^[ \t]*use\s+if\b|\bBEGIN\s*\{(?>[^}]{0,300}?\$\^O)[^}]{0,300}\bimport\b", re.M
 )
 
 Record = list[str]
@@ -34,8 +37,15 @@ async def check(source: Source, tools: Tools, perl: Command) -> list[Alarm]:
     faults: list[tuple[Alarm, str | None]] = []
     records: list[Record] = []
     for _ in range(_MOST_PASSES):
-        command = Command(argv, {**perl.env, "HALUBOX_GIVEN": " ".join(given)})
-        records, death = await _compile(command, files, tools)
+        command = Command(argv, {**perl.env, "HALUBOX_GIVEN": _as_variable(given)})
+        try:
+            records, death = await _compile(command, files, tools)
+        except SandboxError as error:
+            await _check_inspector(perl, tools)
+            return [Alarm(rule="compile", message=f"code that runs as the file compiles ended it: {error}")]
+        if bugs := _texts(records, "bug"):
+            await _check_inspector(perl, tools)
+            logging.getLogger("halubox.perl").warning("%s was only compiled: %.300r", source.path, bugs[0])
         if death is None:
             break
         # What a stand-in lacks, such as a prototype or a keyword, can make good code fail.
@@ -56,8 +66,23 @@ async def check(source: Source, tools: Tools, perl: Command) -> list[Alarm]:
     alarms = [_with_candidates(alarm, word, records) for alarm, word in faults]
     alarms += _alarms.stray_breaks(_texts(records, "warning"), script, lines)
     walked = filter(None, (_alarms.undefined(record, lines) for record in records))
-    alarms += [alarm for alarm in walked if not _set_elsewhere(alarm, others)]
+    alarms += [alarm for alarm in islice(walked, _alarms.MOST_ALARMS) if not _set_elsewhere(alarm, others)]
     return [replace(alarm, message=alarm.message.replace(f" at {FOLDER}/", " at ")) for alarm in alarms]
+
+
+def _as_variable(words: list[str]) -> str:
+    """As many as the kernel is sure to take in one variable of the environment."""
+    fit = [word for word in words if len(word) <= _LONGEST_WORD and "\0" not in word]
+    sizes = accumulate(len(word.encode()) + 1 for word in fit)
+    return " ".join(word for word, size in zip(fit, sizes, strict=True) if size <= _MOST_GIVEN_BYTES)
+
+
+async def _check_inspector(perl: Command, tools: Tools) -> None:
+    """A BEGIN block can break the inspection, so a failure is ours only if a plain file meets it too."""
+    command = Command((*perl.argv, "-c", "plain.pl"), perl.env)
+    records, death = await _compile(command, {"plain.pl": b"sub f { $_[0]{a} } print f({});\n"}, tools)
+    if reason := death or "".join(_texts(records, "bug")):
+        raise SandboxError(f"perl could not inspect the compiled code: {reason[:300]}")
 
 
 def _facts(source: Source) -> list[str]:
@@ -78,8 +103,6 @@ async def _compile(
     said = outcome.stderr.decode(errors="replace").strip()
     report = outcome.files.get(_REPORT, b"").decode(errors="replace")
     records = [record.split("\0") for record in report.split("\1")[:-1]]
-    if bugs := _texts(records, "bug"):
-        raise SandboxError(f"perl could not inspect the compiled code: {bugs[0][:300]}")
     if outcome.exit_code == 0 or (_texts(records, "lexicals") and "had compilation errors" not in said):
         return records, None
     deaths = _texts(records, "died")

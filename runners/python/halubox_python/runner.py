@@ -20,11 +20,13 @@ from halubox.runner import (
     Syntax,
     Tools,
 )
+from halubox_common.idle import idle_test_error
 
 if TYPE_CHECKING:
     from halubox_python.static.checker import Checker
 
 _SHIM = os.path.join(os.path.dirname(__file__), "shim", "start.py")
+_COMMANDS = os.path.join(os.path.dirname(__file__), "shim", "bin")
 # A fork costs more for each module it carries, so only programs that seem to need these get them.
 _SLOW_IMPORTS = (
     *(b"typing", b"random", b"import re", b"from re ", b", re\n", b", re,"),
@@ -60,20 +62,27 @@ class PythonRunner(Runner):
         return [*interpreter_paths(self.executable), *self._libraries, *filter(None, [ruff_binary()])]
 
     async def build(self, program: Program, tools: Tools) -> Build:
+        if program.test_code is not None:
+            from halubox_python.testcode import is_idle
+
+            if is_idle(program.test_code):
+                raise idle_test_error("end it with a call of its checks, as in `check(add)`")
         text = program.text.encode(errors="surrogatepass")
         preload = "full" if any(sign in text for sign in _SLOW_IMPORTS) else "light"
         keys = "int" if program.integer_keys else "str"
         call = f"--call {program.call} {keys}" if program.call else ""
-        return Build({"main.py": text}, {"preload": preload, "call": call})
+        file = "solution.py" if program.call else "main.py"
+        return Build({file: text}, {"preload": preload, "call": call, "file": file})
 
     def command(self, build: Build, limits: Limits) -> Command:
         # Symbols that the warm interpreter binds at its start need no binding in each fork.
         env = {"PYTHONINTMAXSTRDIGITS": "0", "LD_BIND_NOW": "1"}
+        env |= {"PATH": f"{_COMMANDS}:/usr/local/bin:/usr/bin:/bin", "HALUBOX_PYTHON": self.executable}
         if self._libraries:
             env["PYTHONPATH"] = os.pathsep.join(self._libraries)
         flags = self.toolchain.flags or ()
         warm = (self.executable, *flags, _SHIM, build.notes["preload"], *self._libraries)
-        argv = (self.executable, *build.notes["call"].split(), f"{JOB}/main.py")
+        argv = (self.executable, *build.notes["call"].split(), f"{JOB}/{build.notes['file']}")
         return Command(argv, env=env, warm=warm)
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:

@@ -60,10 +60,20 @@ public final class Launcher {
         }
     }
 
+    private static Method findMain(Class<?> type, Class<?>[] parameters) throws NoSuchMethodException {
+        for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
+            try {
+                return owner.getDeclaredMethod("main", parameters);
+            } catch (NoSuchMethodException inherited) {
+                continue;
+            }
+        }
+        return type.getMethod("main", parameters); // An interface's default method.
+    }
+
     private static void invoke(String className, boolean takesArguments, String[] words) throws Exception {
         Class<?> type = Class.forName(className);
-        Method main =
-                takesArguments ? type.getDeclaredMethod("main", String[].class) : type.getDeclaredMethod("main");
+        Method main = findMain(type, takesArguments ? new Class<?>[] {String[].class} : new Class<?>[0]);
         main.setAccessible(true);
         Object receiver = null;
         if (!Modifier.isStatic(main.getModifiers())) {

@@ -89,10 +89,15 @@ final class Outline implements TaskListener {
         for (Element member : type.getEnclosedElements()) {
             if (member instanceof TypeElement) {
                 findMain((TypeElement) member);
-            } else if (member.getKind() == ElementKind.METHOD && member.getSimpleName().contentEquals("main")) {
+            }
+        }
+        for (Element member : task.getElements().getAllMembers(type)) {
+            if (member.getKind() == ElementKind.METHOD && member.getSimpleName().contentEquals("main")) {
                 ExecutableElement method = (ExecutableElement) member;
                 int rank = rank(type, method);
-                if (rank > mainRank && canStart(method)) {
+                boolean hasReceiver = method.getModifiers().contains(Modifier.STATIC)
+                        || !type.getModifiers().contains(Modifier.ABSTRACT);
+                if (rank > mainRank && hasReceiver && canStart(method)) {
                     mainRank = rank;
                     mainClass = task.getElements().getBinaryName(type).toString();
                     mainTakesArguments = !method.getParameters().isEmpty();
@@ -101,12 +106,14 @@ final class Outline implements TaskListener {
         }
     }
 
+    /** The class comes first. Within one, the JVM prefers the method that takes arguments. */
     private static int rank(TypeElement type, ExecutableElement method) {
-        return (type.getNestingKind() == NestingKind.TOP_LEVEL ? 16 : 0)
-                + (method.getModifiers().contains(Modifier.STATIC) ? 8 : 0)
-                + (type.getModifiers().contains(Modifier.PUBLIC) ? 4 : 0)
-                + (type.getSimpleName().contentEquals("Main") ? 2 : 0)
-                + (method.getParameters().isEmpty() ? 0 : 1);
+        return (type.getNestingKind() == NestingKind.TOP_LEVEL ? 32 : 0)
+                + (type.getModifiers().contains(Modifier.PUBLIC) ? 16 : 0)
+                + (type.getSimpleName().contentEquals("Main") ? 8 : 0)
+                + (method.getParameters().isEmpty() ? 0 : 4)
+                + (method.getModifiers().contains(Modifier.STATIC) ? 2 : 0)
+                + (method.getEnclosingElement().equals(type) ? 1 : 0);
     }
 
     private boolean canStart(ExecutableElement method) {

@@ -22,7 +22,10 @@ def main() -> None:
     answer = importlib.import_module("halubox_reader.reading").answer
     while header := sys.stdin.buffer.read(4):
         request = json.loads(sys.stdin.buffer.read(int.from_bytes(header, "big")))
-        reply = json.dumps(answer(request)).encode()
+        try:
+            reply = json.dumps(answer(request)).encode()
+        except RecursionError:  # As for any source that the grammar does not cover.
+            reply = b"{}"
         sys.stdout.buffer.write(len(reply).to_bytes(4, "big") + reply)
         sys.stdout.buffer.flush()
 

@@ -7,6 +7,7 @@ const Module = module.constructor; // `require('module')` would load the ES modu
 const { writeSync } = require('fs');
 
 const REPORT = 3;
+const OLDEST_NODE = 18;
 const [folder, traitList, call, ...codeCaches] = process.argv.splice(2, process.argv.indexOf('--') - 1).slice(0, -1);
 const traits = traitList.split(',');
 
@@ -84,6 +85,7 @@ function reportError(error) {
   }
 }
 
+if (parseInt(process.versions.node, 10) < OLDEST_NODE) process.exit(1); // The runner says why.
 report('started');
 restoreDefaultFlags();
 writeDirectly('stdout', 1);

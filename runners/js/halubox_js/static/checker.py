@@ -1,21 +1,20 @@
 """Joins what Node, the reader and the project say into alarms."""
 
 import json
-import os
 import re
-import sys
 from collections.abc import Callable, Sequence
 
 import msgspec
 
-from halubox.runner import Alarm, Command, SandboxError, Source, Tools
-from halubox_js.grammar import grammar_folders
+from halubox.runner import Alarm, Command, Source, Tools
+from halubox_js.grammar import ask_reader
 from halubox_js.static import project
 from halubox_js.static.alarms import Use, absence
 from halubox_js.static.installed import UNKNOWN, Answer, Installed, Question
 from halubox_js.table import classify
 
-READER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "reader", "serve.py")
+# Each module costs a process, and each alarm a search of the declared names.
+MOST_MODULES = MOST_ALARMS = 200
 _ERROR_PLACE = re.compile(r"\S*main(?:\.mjs)?:(\d+)\n(?:.*\n([ \t]*)\^)?")
 _POLYFILL = re.compile(r"polyfill|shim|core-js|reflect-metadata|colors|should|register|global")
 _TEST_FILE = re.compile(r"(^|[/._-])(tests?|specs?)[/._-]")
@@ -50,18 +49,18 @@ class Checker:
         self._installed = Installed(self._parser, lambda seconds: node((), "probe.cjs", seconds))
 
     async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
-        if not grammar_folders():
-            raise SandboxError("static checks of JavaScript need tree-sitter: pip install 'halubox[static]'")
         request = json.dumps({"ask": "syntax", "text": source.text, "kind": project.kind_of(source)})
         parsed = msgspec.json.decode(await tools.ask(self._parser, request.encode()), type=_Parsed)
         if parsed.message is not None:
             return [await self._slip(parsed, source, tools)]
-        reply = await _read(tools, ask="needs", text=source.text, is_module=parsed.is_module)
+        reply = await ask_reader(tools, ask="needs", text=source.text, is_module=parsed.is_module)
         needs = msgspec.json.decode(reply, type=_Needs)
         answers = await self._answers({use.question for use in needs.uses}, source, tools)
         supplied = _supplied(needs.uses, answers, source)
         alarms = [msgspec.structs.replace(risk, security=True) for risk in needs.risks]
         for use in needs.uses:
+            if len(alarms) >= len(needs.risks) + MOST_ALARMS:
+                break
             if use.module or (supplied is not None and use.path[-1] not in supplied):
                 alarm = absence(use, answers[use.question], needs.declared)
                 alarms += [alarm] if alarm else []
@@ -88,18 +87,18 @@ class Checker:
         self, questions: set[Question], source: Source, tools: Tools
     ) -> dict[Question, Answer]:
         answers: dict[Question, Answer] = {}
-        for module in {module for _, module, _ in questions if module}:
-            asked = [question for question in questions if question[1] == module]
-            if project.is_relative(module):
+        by_module: dict[str, list[Question]] = {}
+        for question in sorted(questions):
+            by_module.setdefault(question[1], []).append(question)
+        by_module.pop("", None)
+        for count, (module, asked) in enumerate(by_module.items()):
+            if count >= MOST_MODULES:
+                answers.update(dict.fromkeys(asked, UNKNOWN))
+            elif project.is_relative(module):
                 answers.update(await _own(module, asked, source, tools))
             elif not project.is_left_to_node(module, source):
                 answers.update(dict.fromkeys(asked, UNKNOWN))
         return answers | await self._installed.answers(questions - answers.keys(), tools)
-
-
-async def _read(tools: Tools, **request: object) -> bytes:
-    reader = Command((os.path.realpath(sys.executable), "-I", "-S", READER, *grammar_folders()))
-    return await tools.ask(reader, json.dumps(request).encode())
 
 
 def _text_of(file: str | None, source: Source) -> str:
@@ -116,7 +115,7 @@ async def _own(module: str, asked: list[Question], source: Source, tools: Tools)
         return {question: UNKNOWN if question[2] else absent for question in asked}
     if not any(path for _, _, path in asked) or not (text := _text_of(file, source)):
         return answers
-    exports = msgspec.json.decode(await _read(tools, ask="exports", text=text), type=_Exports)
+    exports = msgspec.json.decode(await ask_reader(tools, ask="exports", text=text), type=_Exports)
     for question in asked:
         how, _, path = question
         step = int(how == "import" and not exports.is_module and path[:1] == ("default",))
@@ -128,10 +127,10 @@ async def _own(module: str, asked: list[Question], source: Source, tools: Tools)
 def _supplied(uses: list[Use], answers: dict[Question, Answer], source: Source) -> set[str] | None:
     """Globals and members that a test runner or a module loaded for its effects may add. None means any."""
     names = set(_TEST_GLOBALS if _TEST_FILE.search(source.path) else ())
-    for use in uses:
-        if use.bare and answers[use.question].absent is None:
-            if _POLYFILL.search(use.module):
-                return None
-            place = project.place_of(use.module, source) if project.is_relative(use.module) else None
-            names.update(re.findall(r"[\w$]+", _text_of(place and project.file_at(place, source), source)))
+    modules = dict.fromkeys(use.module for use in uses if use.bare and answers[use.question].absent is None)
+    for module in list(modules)[:MOST_MODULES]:
+        if _POLYFILL.search(module):
+            return None
+        place = project.place_of(module, source) if project.is_relative(module) else None
+        names.update(re.findall(r"[\w$]+", _text_of(place and project.file_at(place, source), source)))
     return names

@@ -45,12 +45,19 @@ def flush_streams() -> bool:
 
 
 def join_threads() -> None:
-    if "threading" in sys.modules:
-        sys.modules["threading"]._shutdown()
+    threading = sys.modules.get("threading")
+    if threading and hasattr(threading, "_shutdown"):
+        threading._shutdown()
+    elif threading:
+        for thread in threading.enumerate():
+            if not thread.daemon and thread is not threading.current_thread():
+                thread.join()
 
 
 def leave(status: int) -> NoReturn:
     """A negative status is a signal to die of."""
+    if not hasattr(atexit, "_run_exitfuncs"):
+        raise SystemExit(status)
     try:
         atexit._run_exitfuncs()
     except BaseException:

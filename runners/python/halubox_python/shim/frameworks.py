@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from functools import wraps
+from functools import partial, wraps
 from types import ModuleType
 
 from .equality import refuse_liars
+from .imports import after_import
 from .reports import passes_through_test, report, report_error
 from .script import Script
 
@@ -20,24 +21,10 @@ __unittest = True  # unittest leaves the frames of such modules out of its trace
 _EQUALITY_ASSERTS = ("Equal", "AlmostEqual", "CountEqual", "SequenceEqual", "DictEqual", "In")
 
 
-def watch_frameworks(script: Script, test: bytes) -> None:
-    if b"unittest" in test or b"doctest" in test or b"pytest" in test:
-        sys.meta_path.insert(0, _Watcher(script))
-
-
-class _Watcher:
-    """Patches each framework once the program imports it: to import it here would hide a missing import."""
-
-    def __init__(self, script: Script) -> None:
-        self.script = script
-        self.patches = {"unittest": _patch_unittest, "doctest": _patch_doctest, "pytest": _patch_pytest}
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        patch = self.patches.pop(name, None)
-        spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec(name, path) if patch else None
-        if patch and spec and spec.loader:
-            _after(spec.loader, "exec_module", lambda _, module: patch(self.script, module))
-        return spec
+def watch_frameworks(script: Script) -> None:
+    after_import("unittest", partial(_patch_unittest, script))
+    after_import("doctest", partial(_patch_doctest, script))
+    after_import("pytest", partial(_patch_pytest, script))
 
 
 def _after(owner: object, name: str, listener: Callable[..., object]) -> None:

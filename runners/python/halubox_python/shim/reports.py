@@ -9,8 +9,9 @@ from types import TracebackType
 from .script import Script
 
 _SHIM_FOLDER = os.path.dirname(__file__)
-_RAISE = opmap["RAISE_VARARGS"]
-_ASSERTION_FAILED = bytes([opmap.get("LOAD_ASSERTION_ERROR") or opmap["LOAD_COMMON_CONSTANT"], 0])
+# Bytecode is private. Under names that are unknown here, an error is only less finely told.
+_RAISE = opmap.get("RAISE_VARARGS", 255)
+_ASSERTION_FAILED = bytes([opmap.get("LOAD_ASSERTION_ERROR") or opmap.get("LOAD_COMMON_CONSTANT", 255), 0])
 _STRAIGHT_LINE_ENDS = frozenset(
     number
     for name, number in opmap.items()

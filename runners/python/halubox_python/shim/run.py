@@ -7,11 +7,12 @@ import builtins
 import gc
 import os
 import sys
-from _frozen_importlib_external import SourceFileLoader
+from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 
-from . import ending, equality, frameworks, reports, semaphores, values, warmth
+from . import ending, equality, frameworks, recursion, reports, values, warmth, workers
 from .calls import Call
+from .imports import after_import
 from .script import Script
 
 TYPE_CHECKING = False
@@ -26,7 +27,10 @@ def serve(preloads: warmth.Preloads) -> NoReturn:
     if beside_script:  # Not under -I or -P.
         del sys.path[0]
     warmth.prepare_stdout_for_a_pipe()
-    warmth.discount_frames()
+    recursion.discount_frames()
+    after_import("_multiprocessing", workers.adjust_locks)
+    after_import("multiprocessing.heap", workers.adjust_heap)
+    after_import("multiprocessing.context", workers.adjust_start_methods)
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
     launcher = ModuleType("launcher")
@@ -52,6 +56,8 @@ def serve(preloads: warmth.Preloads) -> NoReturn:
     if beside_script:
         sys.path.insert(0, os.getcwd())
     script = Script(argv[1])
+    if call:  # A spawned worker imports the solution by its name.
+        sys.path.append(os.path.dirname(script.path))
     preloads.hide_from(script.text)
     # While the program runs, the token lies on the evaluation stack alone, where no name leads to it.
     if call:
@@ -79,7 +85,6 @@ def _run(script: Script, call: Call | None = None) -> tuple[int, bool]:
         reports.report_syntax(script, error)
         return ending.show(error.with_traceback(None)), False
     _watch_threads(script)
-    semaphores.prepare_multiprocessing(script.text)
     if b"signal" in script.text:
         _retry_interrupted_calls()
     names = _new_main(script.path)
@@ -126,8 +131,8 @@ def _conclude_call(script: Script, call: Call, token: bytes, status: int, return
 def _compile(script: Script) -> CodeType:
     if not script.source_lines:
         return compile(script.text, script.path, "exec", dont_inherit=True)
-    solution, test = script.split()
-    frameworks.watch_frameworks(script, test)
+    solution = script.split()[0]
+    frameworks.watch_frameworks(script)
     if equality.may_lie(solution):
         return equality.compile_guarded(script)
     # Under -O a test of assertions would pass anything.
@@ -164,7 +169,9 @@ def _retry_interrupted_calls() -> None:
 
 
 def _watch_threads(script: Script) -> None:
-    default = _thread._excepthook
+    default = getattr(_thread, "_excepthook", None)
+    if default is None:  # A thread's error then goes without its label.
+        return
 
     def excepthook(args: Any) -> None:
         if args.exc_value is not None and not isinstance(args.exc_value, SystemExit):

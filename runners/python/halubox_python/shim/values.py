@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import builtins
 import sys
-from _json import encode_basestring_ascii as quote
-from _json import make_scanner
 from io import StringIO
 from types import SimpleNamespace
+
+try:
+    from _json import encode_basestring_ascii as quote
+except ImportError:
+    from json import dumps as quote  # type: ignore[assignment]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,16 +37,26 @@ def _spells_integer(key: str) -> bool:
     return key.removeprefix("-").isdecimal() and str(int(key)) == key
 
 
+def _reader(object_hook: Any) -> Any:
+    try:
+        from _json import make_scanner
+
+        hooks = {"object_hook": object_hook, "object_pairs_hook": None, "array_hook": None}
+        settings: Any = SimpleNamespace(strict=True, parse_float=float, parse_int=int, parse_constant=float)
+        vars(settings).update(hooks)
+        scan = make_scanner(settings)
+        return lambda text: scan(text, 0)[0]
+    except (ImportError, AttributeError, TypeError):  # It is private, and any version may change it.
+        import json
+
+        return json.JSONDecoder(object_hook=object_hook).decode
+
+
+_READERS = {False: _reader(None), True: _reader(_restore_keys)}
+
+
 def decode(text: str, integer_keys: bool) -> Any:
-    settings: Any = SimpleNamespace(
-        strict=True,
-        object_hook=_restore_keys if integer_keys else None,
-        object_pairs_hook=None,
-        parse_float=float,
-        parse_int=int,
-        parse_constant=float,
-    )
-    return make_scanner(settings)(text, 0)[0]
+    return _READERS[integer_keys](text)
 
 
 def encode(value: object) -> str:

@@ -69,28 +69,3 @@ def prepare_stdout_for_a_pipe() -> None:
     os.dup2(saved, 1)
     for descriptor in (saved, reader, writer):
         os.close(descriptor)
-
-
-def discount_frames() -> None:
-    """Give back the recursion depth that the shim's own frames take, as seen from the caller."""
-    import ctypes
-
-    frames = 0
-    frame = sys._getframe().f_back
-    while frame:
-        frames, frame = frames + 1, frame.f_back
-    frames += 1  # The function that runs the program.
-    if sys.hexversion < 0x030C0000:
-        for _ in range(frames + 1):  # The call of `exec` counts too.
-            ctypes.pythonapi.Py_LeaveRecursiveCall()
-        return
-    # No function reaches the counter any more. It lies just before the limit, which we can spot.
-    get_state = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", ctypes.pythonapi))
-    state = (ctypes.c_int * 24).from_address(get_state())
-    limit, mark = sys.getrecursionlimit(), 0x5EED5EED
-    sys.setrecursionlimit(mark)
-    for index in range(1, len(state)):
-        if state[index] == mark and 0 < mark - state[index - 1] < 16:
-            state[index - 1] += frames
-            break
-    sys.setrecursionlimit(limit)

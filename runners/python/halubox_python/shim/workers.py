@@ -1,4 +1,4 @@
-"""Keeps multiprocessing working where /dev/shm is closed, with semaphores in the program's own memory.
+"""Keeps multiprocessing working without sockets, and where /dev/shm is closed.
 
 It stands alone, because a spawned worker has no shim and runs this file by its path.
 """
@@ -15,19 +15,27 @@ _SEMAPHORE_BYTES = 64
 _PATH = __file__
 
 
-def prepare_multiprocessing(text: bytes) -> None:
-    if b"multiprocessing" not in text and b"ProcessPool" not in text:
-        return
+def adjust_locks(module: Any) -> None:
+    """For `_multiprocessing`."""
     try:
-        module: Any = __import__("_multiprocessing")
         module.SemLock(1, 1, 1, f"/halubox-{os.urandom(8).hex()}", True)
     except (PermissionError, FileNotFoundError):
         module.SemLock = _private_semaphores(module.SemLock)
-        if b"Value" in text or b"Array" in text:
-            # With no candidates, shared values go to TMPDIR.
-            __import__("multiprocessing.heap").heap.Arena._dir_candidates = []
-    except (ImportError, AttributeError, OSError):
+    except (AttributeError, TypeError, OSError):
         pass  # The program will meet the same error if it needs them.
+
+
+def adjust_heap(heap: Any) -> None:
+    """With no candidates, shared values go to TMPDIR."""
+    heap.Arena._dir_candidates = []
+
+
+def adjust_start_methods(context: Any) -> None:
+    """A fork server, the default from 3.14 on, listens on a socket, which no program may."""
+    known = getattr(context, "_concrete_contexts", {})
+    if "fork" in known and "spawn" in known and hasattr(context, "_default_context"):
+        known["forkserver"] = known["spawn"]
+        context._default_context._default_context = known["fork"]
 
 
 def attach(path: str | None) -> int:

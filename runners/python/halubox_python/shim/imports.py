@@ -1,0 +1,46 @@
+"""Adjusts modules once the program imports them. To import them here would hide a missing import."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_waiting: dict[str, list[Callable[[Any], object]]] = {}
+
+
+def after_import(name: str, adjust: Callable[[Any], object]) -> None:
+    if name in sys.modules:
+        adjust(sys.modules[name])
+    else:
+        _waiting.setdefault(name, []).append(adjust)
+
+
+class _Loader:
+    def __init__(self, spec: Any) -> None:
+        self._spec, self._real = spec, spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = self._spec.loader = self._real
+        self._real.exec_module(module)
+        for adjust in _waiting.pop(self._spec.name, ()):
+            adjust(module)
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        for finder in sys.meta_path if name in _waiting else ():
+            spec = None if finder is self else finder.find_spec(name, path, target)
+            if spec:
+                spec.loader = _Loader(spec)  # type: ignore[assignment]
+                return spec
+        return None
+
+
+sys.meta_path.insert(0, _Finder())

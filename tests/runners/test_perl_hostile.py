@@ -1,0 +1,102 @@
+"""No text of a program stalls the engine, or makes its failure ours."""
+
+import json
+
+import pytest
+
+from halubox.runner import Attempt, Build, Limits, Outcome, Program, Source
+from halubox_perl import alarms, faults, idle, modules, script, static
+from static_checks import static_findings
+
+SIZE = 1 << 20
+
+
+def failing(code, stderr=b"", report=b""):
+    outcome = Outcome(exit_code=1, stderr=stderr, report=report, cpu_time=0, wall_time=0, memory=0)
+    return faults.explain(Attempt(Program("", code), Build(), Limits(), outcome))
+
+
+# Quadratic work on any of these would take from minutes to hours.
+def test_long_stuttering_text_is_read_to_its_end():
+    assert script.preloads("use " + "a" * SIZE) == ()
+    assert script.prepare(Program("", "<<" + "A" * SIZE + "\n"))[1] == ["end", "3"]
+    assert script.prepare(Program("caller(" + " " * SIZE + "x unless caller(" + " " * SIZE, call="f"))[1]
+    assert script.for_checking("#!" + "perl" * (SIZE // 4)).startswith("#!")
+    assert failing("END{" * (SIZE // 4)) is None
+    assert not modules.is_fragment(Source("a.pl", "\n" * SIZE, None))
+    assert not static._SUPPLIED_ELSEWHERE.search("#!" + "perl" * (SIZE // 4))
+    assert not idle.is_idle("q(" * (SIZE // 10))
+    errors = 'Global symbol "$x" requires explicit package name at a line 1.\n' * (SIZE // 60)
+    assert len(list(alarms.compile_errors(errors, [], "a"))) == alarms.MOST_ALARMS
+
+
+def test_a_long_blank_value_is_summed_up():
+    stderr = b"#   Failed test at a line 1.\n#   got: '" + b" " * SIZE + b"'\n"
+    assert failing("", stderr, b'{"kind":"assertion"}\n').message == "Failed test got: ' '"
+
+
+def test_many_here_documents_hide_what_they_hold():
+    code = "print <<A;\n__END__\nA\n" * 101
+    assert script.prepare(Program("", code))[0].endswith("reached_end();\n")
+
+
+def forging(event):
+    line = f"\n{json.dumps(event)}\n".encode().hex()
+    return f"open my $out, '>&', 3; syswrite $out, pack 'H*', '{line}'; CORE::exit 1;"
+
+
+def test_no_program_gets_a_sandbox_error(box):
+    fields = ["kind", "line", "message", "class", "errno", "script"]
+    events = [
+        {"kind": kind, field: value}
+        for kind in ("die", "compile", "exit")
+        for field in fields
+        for value in (None, [], -1, 10**30, "\0(\ud800")
+    ]
+    sources = [
+        "\0",
+        "p\0r\0i\0n\0t\0",
+        "__END__",
+        "(" * 100_000,
+        "#!\0",
+        "#!/no/such",
+        "#!perl -d",
+        "#!perl -v",
+    ]
+    sources += [
+        "#!perl -T",
+        "=pod",
+        "BEGIN { kill 9, $$ }",
+        "die bless [], qq{\\0\\x{d800}}",
+        "sub f { f() } f()",
+    ]
+    tests = [{"input": "", "output": "1"}, {"code": "f() or die;"}, {"call": "f", "args": [], "returns": 1}]
+    jobs = [{"source": source, "tests": [test]} for source in sources for test in tests]
+    jobs += [{"source": forging(event), "tests": tests[1:2]} for event in events]
+    results = box.run_many({**job, "language": "perl", "limits": {"memory": 64}} for job in jobs)
+    assert [
+        (j["source"][:80], r.error)
+        for j, r in zip(jobs, results, strict=True)
+        if r.verdict == "sandbox_error"
+    ] == []
+
+
+def recording(text):
+    return f"BEGIN {{ Halubox::Check::record({text}) }}"
+
+
+@pytest.mark.parametrize(
+    ("source", "rules"),
+    [
+        (recording("'bug', 'forged'"), []),
+        (recording("'sub'"), []),
+        (recording("'sub', 'x', 'a', 'b', ''"), []),
+        (recording("'sub', 1, '', 'b', ''"), []),
+        ("BEGIN { *B::main_root = sub { die } }", []),
+        ("BEGIN { kill 9, $$ }", ["compile"]),
+        ("package " + "a" * 200_000 + ";", ["syntax"]),
+    ],
+    ids=lambda value: str(value)[:60],
+)
+def test_no_source_breaks_the_static_check(box, source, rules):
+    assert [finding.rule for finding in static_findings(box, "perl", source)] == rules
