@@ -75,3 +75,10 @@ def test_files_with_no_rows(read, tmp_path):
         read(b"PK\3\4...")
     with pytest.raises(InputError, match="does not exist"):
         list(jsonfiles.read_rows(tmp_path / "none"))
+
+
+def test_a_row_that_is_too_long_is_refused_alone(read, monkeypatch):
+    monkeypatch.setattr(jsonfiles, "LONGEST_ROW", 100)
+    rows = read(f'{{"a": 1}}\n{{"a": 2}}\n{{"a": "{"x" * 200_000}"}}\n{{"a": 4}}\n')
+    assert [isinstance(row, InputError) for _, row in rows] == [False, False, True, False]
+    assert rows[3] == (4, {"a": 4})

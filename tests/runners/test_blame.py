@@ -40,7 +40,8 @@ def test_java_in_a_reserved_package_does_not_compile(box, package, tests):
 
 @pytest.mark.parametrize("lines", ["char s[9]; cin >> s + 1;", "static int concept = 1; (void)concept;"])
 def test_cpp_17_is_accepted(box, lines):
-    source = f"#include <iostream>\nusing namespace std;\nint ranges = 1;\nint main() {{ {lines} cout << ranges; }}"
+    source = "#include <iostream>\nusing namespace std;\nint ranges = 1;\n"
+    source += f"int main() {{ {lines} cout << ranges; }}"
     assert box.run(source, language="cpp", tests=PRINTS).verdict == "passed"
 
 

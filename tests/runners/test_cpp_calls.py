@@ -132,8 +132,8 @@ def test_diagnosis_finds_the_line(box):
     assert (result.hallucination.subcategory, result.error.line) == ("computational_boundary", 2)
 
 
-def test_a_template_that_cannot_be_deduced_is_not_blamed(box):
-    assert run(box, "template <class T> T f(T a) { return a; }", (["a"], "a")).verdict == "sandbox_error"
+def test_a_template_that_cannot_be_deduced_is_the_programs_failure(box):
+    assert run(box, "template <class T> T f(T a) { return a; }", (["a"], "a")).verdict == "runtime_error"
 
 
 def test_the_oldest_standard_with_strict_warnings():

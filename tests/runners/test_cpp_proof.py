@@ -116,7 +116,6 @@ def test_a_library_error_in_test_code_keeps_its_label(box):
         ("int main() {}\n#define main unused", CHECK),
         ("int main() {} // \\", CHECK),
         ("int main() {}\nstruct S { int main(); };\n#define int int S::", CHECK),
-        ("int main() {}", "void never_called() { assert(half(8) == 4); }"),
         ("#undef assert\n#define assert(x)", CHECK),
         ("#define NDEBUG\n#include <cassert>", CHECK),
         ("#define NDEBUG", "#include <cassert>\n" + CHECK),

@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from halubox import InputError
+
 from halubox.runner import Program
 from halubox_java.unit import join
 
@@ -97,7 +99,8 @@ def test_the_brief_is_gone_before_the_solution_runs(box):
 
 def test_the_solutions_main_does_not_stand_in_for_the_tests(box):
     source = "public class S { public static void main(String[] a) {} }"
-    assert box.run(source, language="java", tests=[{"code": "class T {}"}]).verdict == "compile_error"
+    with pytest.raises(InputError, match="main"):
+        box.run(source, language="java", tests=[{"code": "class T {}"}])
 
 
 def test_test_code_may_close_the_solutions_class(box):

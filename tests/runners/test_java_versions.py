@@ -17,7 +17,8 @@ ONE, TWO = "{ System.out.println(1); }", "{ System.out.println(2); }"
     ],
 )
 def test_java_25_starts_from_the_main_that_its_launcher_would(box, source):
-    version = "public class V { public static void main(String[] a) { System.out.print(Runtime.version().feature()); } }"
+    version = "class V { public static void main(String[] a) { System.out.print(%s); } }"
+    version %= "Runtime.version().feature()"
     if int(box.run(version, language="java", tests=[{"input": ""}]).tests[0].stdout) < 25:
         pytest.skip("needs JDK 25")
     assert box.run(source, language="java", tests=PRINTS).verdict == "passed"

@@ -74,8 +74,10 @@ class Server:
 
 
 @contextlib.contextmanager
-def _serving(*flags, token=None):
-    command = [sys.executable, "-m", "halubox", "serve", "--host=127.0.0.1", "--port=0", *map(str, flags)]
+def _serving(*flags, token=None, before="pass"):
+    """`before` is code for the server's process to run first."""
+    start = f"{before}; from halubox.cli import main; main()"
+    command = [sys.executable, "-c", start, "serve", "--host=127.0.0.1", "--port=0", *map(str, flags)]
     env = os.environ | {"HALUBOX_TOKEN": token or ""}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
         try:

@@ -66,6 +66,12 @@ def parse_limits(value: object, base: Limits = DEFAULT_LIMITS) -> Limits:
     return structs.replace(base, **changes)
 
 
+def judge_limits(time: object, memory: object, base: Limits = DEFAULT_LIMITS) -> Limits:
+    """A contest's limits. Judges let the stack grow as large as the memory."""
+    limits = parse_limits({"time": time, "memory": memory}, base)
+    return structs.replace(limits, stack=min(limits.memory, _RANGES["stack"].most))
+
+
 def _limit(key: str, value: object) -> object:
     if key == "deny_syscalls":
         names = sorted(value, key=str) if isinstance(value, set | frozenset) else value

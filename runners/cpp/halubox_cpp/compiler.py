@@ -77,7 +77,8 @@ class Compiler:
         return next((path for path in places if os.access(path, os.X_OK)), None)
 
     async def build(self, program: Program, tools: Tools) -> Build:
-        refuse_idle(program)
+        if not self.toolchain.libraries:  # One of them may bring the main.
+            refuse_idle(program)
         calling = program.call is not None
         build = await self._build(program, tools, calling)
         if build.fault and self._may_be_older(program, build.fault):

@@ -20,10 +20,10 @@ _SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1.0}
 _MEBIBYTES = {"b": 2.0**-20, "k": 2.0**-10, "m": 1.0, "g": 1024.0}
 
 
-def apps_problem(document: Row) -> Problem:
+def apps_problem(document: Row, limits: Limits = LIMITS) -> Problem:
     tests, compare = apps_tests(document), Compare(apps_rule(document))
     entry_point = next((test.call for test in tests), None)
-    job = Job(language="python", source="", tests=tests, limits=LIMITS, compare=compare, fail_fast=True)
+    job = Job(language="python", source="", tests=tests, limits=limits, compare=compare, fail_fast=True)
     as_module = any(test.call or test.code for test in tests)
     return Problem(job=job, any_language=True, entry_point=entry_point, as_module=as_module)
 

@@ -17,12 +17,15 @@ from halubox.grading.values import dumps
 from halubox.model.errors import InputError
 from halubox.model.taxonomy import CATEGORIES
 from halubox.validation.fields import wrong
+from halubox.validation.settings import judge_limits
 
 _SPELLINGS: dict[str, str] = {name.replace("_", ""): name for name in CATEGORIES} | {
     "structuralaccess": "structure_access",
     "identification": "identity",
     "calculateboundary": "computational_boundary",
 }
+_LIMITS = judge_limits(15, 1024)
+"""The time is that of the authors' evaluator."""
 _NO_SUBSET = "unassigned"
 _STARTER_FUNCTION = re.compile(r"^[ \t]*def +(?!__)(\w+)", re.MULTILINE)
 
@@ -109,7 +112,7 @@ class CodeHaluEval(Apps):
         if row.get("input") is None or "output" not in row:
             raise InputError("the test needs both 'input' and 'output'")
         document = {"inputs": [row["input"]], "outputs": [row["output"]], "fn_name": _function(row)}
-        return structs.replace(apps_problem(document), subset=self._subset(record))
+        return structs.replace(apps_problem(document, _LIMITS), subset=self._subset(record))
 
     def _candidates(self, record: Record, store: ProblemStore) -> list[list[str]]:
         """For each test that the sample answers, the tasks that it could be."""

@@ -52,7 +52,7 @@ def _raising_c_limit(start: Any) -> Any:
 
 
 def _raise_c_limit() -> None:
-    """The thread's counter is the one number that Py_LeaveRecursiveCall moves. If none does, nothing changes."""
+    """The thread's counter is the one number that Py_LeaveRecursiveCall moves, if there is one."""
     get_state = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", ctypes.pythonapi))
     state = (ctypes.c_int * 24).from_address(get_state())
     leave = ctypes.pythonapi.Py_LeaveRecursiveCall
