@@ -14,7 +14,11 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 MODES = ("namespaces", "landlock")
-TESTS = ("tests/test_cases.py", "tests/runners/test_python_versions.py", "tests/runners/test_java_versions.py")
+TESTS = (
+    "tests/test_cases.py",
+    "tests/runners/test_python_versions.py",
+    "tests/runners/test_java_versions.py",
+)
 PYTHONS = {f"py3{minor}": f"python=3.{minor}" for minor in range(11, 16)}
 NEWEST_PYTHON = list(PYTHONS)[-1]
 # row: (package, language, executable). These run under the newest Python.

@@ -77,7 +77,7 @@ class Compiler:
         return next((path for path in places if os.access(path, os.X_OK)), None)
 
     async def build(self, program: Program, tools: Tools) -> Build:
-        if not self.toolchain.libraries:  # One of them may bring the main.
+        if not self._libraries:  # One of them may bring the main.
             refuse_idle(program)
         calling = program.call is not None
         build = await self._build(program, tools, calling)
