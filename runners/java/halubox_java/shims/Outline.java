@@ -119,7 +119,8 @@ final class Outline implements TaskListener {
     private boolean canStart(ExecutableElement method) {
         Tree tree = trees.getTree(method);
         // By the name's line: a solution could end in a modifier or an annotation.
-        if (tree == null || line(text.indexOf("main", (int) start(tree))) <= sourceLines) {
+        // An inherited method has lost its tree if its class is compiled already.
+        if (sourceLines > 0 && (tree == null || line(text.indexOf("main", (int) start(tree))) <= sourceLines)) {
             return false;
         }
         if (method.getReturnType().getKind() != TypeKind.VOID) {
