@@ -110,11 +110,10 @@ def test_helpers_come_from_other_blocks(order, entry_point):
     assert scope["area"](2) == pytest.approx(12.566, abs=0.001)
 
 
-def test_a_corrected_helper_replaces_the_first():
-    reply = fenced(f"{WRONG}\ndef twice(x):\n    return add(x, x)") + "I meant:\n" + fenced(ADD)
-    scope = {}
-    exec(extract_code(reply, "python", entry_point="twice"), scope)
-    assert scope["twice"](4) == 8
+def test_an_answer_that_needs_nothing_is_taken_as_it_is_written():
+    answer = f"{ADD}\ndef twice(x):\n    return add(x, x)"
+    reply = fenced("import numpy") + fenced(answer) + "Do not subtract:\n" + fenced(WRONG)
+    assert extract_code(reply, "python", entry_point="twice") == answer
 
 
 def test_a_draft_does_not_supply_a_forgotten_import():

@@ -32,7 +32,7 @@ REPLIES = {
         "def step(y):\n    return y + 1\nreturn step(x)",
         "from __future__ import annotations\ndef inc(x: Nope):\n    return math.floor(x) + one()",
         "def inc(x):\n    return x + STEP[0]\nSTEP = []\nSTEP.append(1)\nr = inc(1)\nassert r == 7\ninput()",
-        "def inc(x):\n    result = x + 1\n    return result\nresult = inc(None)",
+        "def inc(x):\n    result = x + 1\n    return result\nresult = inc(None)\nprint(result)",
         "import functools\n@functools.cache\ndef inc(x):\n    return x + 1\n"
         "def main():\n    inc()\nif __name__ == '__main__':\n    main()\nelse:\n    main()",
     ],

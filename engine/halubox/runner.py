@@ -17,7 +17,7 @@ from halubox.model.errors import InputError, SandboxError
 from halubox.model.limits import Limits
 from halubox.model.outcome import Outcome
 from halubox.model.taxonomy import Basis, Subcategory
-from halubox.syntax import Outline, Part, Syntax, Token
+from halubox.syntax import Clue, Outline, Part, Syntax, Token
 
 __all__ = [
     "JOB",
@@ -25,6 +25,7 @@ __all__ = [
     "Alarm",
     "Attempt",
     "Build",
+    "Clue",
     "Command",
     "Fault",
     "InputError",

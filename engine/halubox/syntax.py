@@ -28,6 +28,14 @@ class Part(Struct, frozen=True):
     members: tuple["Part", ...] = ()
     unwritten: bool = False
     """A function whose body holds only comments or a placeholder, such as `pass`."""
+    defines: frozenset[str] = frozenset()
+    """All the names that it gives to the rest of the source, if they can be told."""
+    uses: frozenset[str] = frozenset()
+    """The names that it takes from elsewhere."""
+    shows: bool = False
+    """It prints, asserts, reads input, exits or runs tests."""
+    may_change: frozenset[str] = frozenset()
+    """Those of `uses` that it does more with than print or assert."""
 
 
 class Outline(Struct, frozen=True):
@@ -35,12 +43,33 @@ class Outline(Struct, frozen=True):
     parses: bool
     """If not, the parts are those that could be made out."""
 
+    @property
+    def with_members(self) -> list[Part]:
+        return [one for part in self.parts for one in (part, *part.members)]
+
+
+class Clue(Struct, frozen=True):
+    """What an error's message says went wrong."""
+
+    kind: Literal["missing_module", "missing_name", "bad_call", "syntax", "cut_off"]
+    name: str = ""
+    owner: str = ""
+    """The module, class or object that lacks `name`."""
+    spelling: str = ""
+    """Both, as the language joins them. By default it is `name`."""
+
 
 class Syntax:
     """A language's text. Every method is optional: these defaults take a source as it is written."""
 
     fence_tags: ClassVar[tuple[str, ...]] = ()
     """What follows ``` before its code, beside the runner's name, aliases and extensions."""
+    signs: ClassVar[tuple[str, ...]] = ()
+    """Text that marks a program as this language's, for problems that take any."""
+
+    @property
+    def keywords(self) -> frozenset[str]:
+        return frozenset()
 
     def tokens(self, text: str) -> Sequence[Token] | None:
         """All but white space, in order. None if they cannot be told."""
@@ -50,17 +79,29 @@ class Syntax:
         """None if it cannot be told."""
         return None
 
-    def recognises(self, text: str) -> bool:
-        """Whether the text is plainly in this language, for problems that take any."""
+    def closed(self, text: str) -> str:
+        """The text with the blocks ended that it leaves open, as a prompt does."""
+        return text
+
+    def is_program(self, text: str) -> bool:
+        """Whether it reads input and writes output."""
         return False
 
-    def complete(self, prompt: str, code: str, entry_point: str | None, *, leave_open: bool) -> str:
+    def with_helpers(self, source: str, imports: Sequence[str], definitions: Sequence[str]) -> str:
+        """The source with what it needs from the other blocks of a reply."""
+        return "\n".join([*imports, *definitions, source])
+
+    def complete(self, prompt: str, code: str, entry_point: str | None, *, raw: bool, leave_open: bool) -> str:
         """One source from a prompt that ends inside a function, and the code of a reply.
 
-        The code may go on from the prompt or bring the whole function. With `leave_open`, the tests
-        begin with the function's closing bracket.
+        The code may go on from the prompt or bring the whole function. It is `raw` if it was the whole
+        reply. With `leave_open`, the tests begin with the function's closing bracket.
         """
         return prompt + code
+
+    def before_tests(self, source: str) -> str:
+        """The source without what would clash with test code after it, such as its own `main`."""
+        return source
 
     def as_module(self, source: str) -> str:
         """The source as it behaves when a test imports it. No line may move."""
@@ -69,3 +110,7 @@ class Syntax:
     def with_prelude(self, source: str) -> str:
         """The source with the imports that graders put before it."""
         return source
+
+    def clue(self, error: str, message: str) -> Clue | None:
+        """From the name and the message of an error that this language's runner gave."""
+        return None

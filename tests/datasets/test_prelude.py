@@ -1,7 +1,11 @@
 import pytest
 
 from halubox import Job, Test
-from halubox.datasets.prelude import with_prelude
+from halubox.core.registry import syntax_of
+
+
+def with_prelude(source, language):
+    return syntax_of(language).with_prelude(source)
 
 
 def run(box, language, source):

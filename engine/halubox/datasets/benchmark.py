@@ -173,7 +173,7 @@ class _Files:
         try:
             problem = self._problem(entry.task_id, entry.own_problem)
             language = entry.code.language or self._options.language or text(row, "language", "") or None
-            code = reply_text(entry.code.value, entry.key)
+            code = reply_text(entry.code.value, repr(entry.key))
             job = make_job(problem, code, language, self._options, verbatim=verbatim)
         except InputError as error:
             return entry.record.bad(error, entry.task_id)

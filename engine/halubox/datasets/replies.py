@@ -1,12 +1,9 @@
 """Finds the model's text in a sample row."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 
-from halubox.core.registry import find_language
 from halubox.datasets.model import Row
-from halubox.model.errors import InputError
-from halubox.validation.fields import wrong
+from halubox.validation.fields import plain_lines, wrong
 
 # Code that the user has already extracted comes before the reply that it was taken from.
 REPLY_KEYS = (
@@ -17,13 +14,6 @@ REPLY_KEYS = (
 )
 VAGUE_KEYS = ("output", "outputs", "source")
 """As often a test's answer or a model's name, so they never stand in for a reply that is missing."""
-_FENCE_TAG = re.compile(r"^ {0,3}```+ ?([\w+]{1,20})\s*$", re.MULTILINE)
-_SIGNS = {
-    "cpp": re.compile(r"^#include ?<[\w./+]+>", re.MULTILINE),
-    "java": re.compile(r"^import java\.|^[ \t]*public static void main ?\(", re.MULTILINE),
-    "js": re.compile(r"""\brequire\(['"](?:node:)?(?:fs|readline)['"]\)"""),
-    "perl": re.compile(r"^use (?:strict|warnings);|^my [$@(].*<STDIN>", re.MULTILINE),
-}
 
 
 def reply_key(row: Row, reserved: Collection[str] = ()) -> str | None:
@@ -41,25 +31,18 @@ def replies(value: object) -> Sequence[object]:
     return value
 
 
-def reply_text(reply: object, key: str) -> str:
-    if isinstance(reply, list) and len(turns := replies(reply)) == 1:
-        reply = turns[0]
+def reply_text(reply: object, place: str) -> str:
+    """From a string, a message, one of an API's choices, or a conversation."""
+    if isinstance(reply, list | tuple) and all(isinstance(turn, Mapping) for turn in reply):
+        said = [turn for turn in reply if turn.get("role") in (None, "assistant")]
+        reply = said[-1] if said else ""
     if isinstance(reply, Mapping):
         reply = reply.get("message", reply)
-    if isinstance(reply, Mapping):
-        reply = reply.get("content", reply.get("text", reply))
+    if isinstance(reply, Mapping) and not reply.keys().isdisjoint({"content", "text", "role"}):
+        reply = reply.get("content", reply.get("text")) or ""  # It may hold only a tool call.
+        if isinstance(reply, list) and all(isinstance(part, Mapping) for part in reply):
+            texts = (part.get("text") for part in reply if part.get("type", "text") in ("text", "output_text"))
+            reply = "".join(text for text in texts if isinstance(text, str))
     if not isinstance(reply, str):
-        raise wrong(repr(key), reply, "a string")
-    return reply.removeprefix("\ufeff").replace("\r\n", "\n")
-
-
-def evident_language(reply: str) -> str | None:
-    """For problems that take any language: the one that the fences name, or that the text plainly is."""
-    tagged = set()
-    for tag in set(_FENCE_TAG.findall(reply)):
-        try:
-            tagged.add(find_language(tag))
-        except InputError:
-            continue
-    found = tagged or {language for language, sign in _SIGNS.items() if sign.search(reply)}
-    return found.pop() if len(found) == 1 else None
+        raise wrong(place, reply, "a string or a list of messages")
+    return plain_lines(reply)

@@ -10,7 +10,7 @@ from halubox.datasets.model import BadRow, Row
 from halubox.datasets.testfiles.reader import read_text
 from halubox.grading.values import loads
 from halubox.model.errors import InputError
-from halubox.validation.fields import wrong
+from halubox.validation.fields import plain_lines, wrong
 
 _DATA_FILE = re.compile(r"[^.].*\.(?:(?:jsonl?|ndjson)(?:\.gz)?|parquet)", re.IGNORECASE)
 _APPS_TESTS = "input_output.json"
@@ -109,7 +109,7 @@ def text(row: Row, key: str, default: str | None = None) -> str:
         return default
     if not isinstance(value, str):
         raise wrong(repr(key), value, "a string")
-    return value.replace("\r\n", "\n")
+    return plain_lines(value)
 
 
 def nested(row: Row, key: str) -> Any:

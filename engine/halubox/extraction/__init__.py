@@ -1,6 +1,5 @@
-"""Finds the code in a model's reply. Nothing here runs it, and all of it takes linear time."""
+"""Finds the code in a model's reply. Nothing here runs it. See docs/replies.md."""
 
-from halubox.extraction.choice import extract_code
-from halubox.extraction.completion import complete
+from halubox.extraction.sources import complete, extract_code
 
 __all__ = ["complete", "extract_code"]

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from halubox.core.registry import find_language
+from halubox.core.registry import find_language, syntax_of
 from halubox.datasets.adapter import Dataset, Problem, refuse_interactive
 from halubox.datasets.formats.apps import Apps, Taco
 from halubox.datasets.formats.codecontests import CodeContests
@@ -17,7 +17,6 @@ from halubox.datasets.formats.multipl_e import MultiplE
 from halubox.datasets.model import Options, Row
 from halubox.datasets.rows import Record, text
 from halubox.extraction import extract_code
-from halubox.extraction.prose import starts_as_code
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
 from halubox.rewards.plain import decoded, plain, present
@@ -171,8 +170,8 @@ def _stub(prompt: object, language: str, entry_point: str | None) -> str | None:
     if not (isinstance(prompt, str) and entry_point):
         return None
     code = extract_code(prompt, language, entry_point=entry_point)
-    name = re.escape(entry_point)
-    declares = rf"^def +{name}\b" if language == "python" else rf"\b{name}\b.*\s*\{{"
-    if not (starts_as_code(code, language) and re.search(declares, code, re.MULTILINE)):
+    syntax = syntax_of(language)
+    outline = syntax.outline(syntax.closed(code))
+    if not (outline and outline.parses and any(part.name == entry_point for part in outline.with_members)):
         return None
     return code if code == prompt else code + "\n"

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from halubox.core.registry import find_language
+from halubox.datasets.replies import reply_text
 from halubox.model.errors import InputError, SandboxError
 from halubox.model.jobs import Compare, Job
 from halubox.model.limits import Limits
@@ -18,7 +19,7 @@ from halubox.rewards.judging import Judgement, Unjudged, judge
 from halubox.rewards.plain import plain
 from halubox.rewards.pool import shared_sandbox
 from halubox.rewards.problems import TEST_KEYS, read_problem
-from halubox.rewards.programs import job_for, reply_of
+from halubox.rewards.programs import job_for
 from halubox.rewards.scoring import Scale
 from halubox.validation.fields import as_flag, as_number, as_text, wrong
 from halubox.validation.settings import parse_compare, parse_limits
@@ -98,7 +99,7 @@ class Reward:
         """A score for each completion, or None where the sandbox or the tests failed."""
         if completions is None or isinstance(completions, str):
             raise wrong("completions", completions, "a list with one item for each sample")
-        replies = [reply_of(completion) for completion in completions]
+        replies = [reply_text(completion, "a completion") for completion in completions]
         rows = _rows({"prompt": prompts} | columns, len(replies), self._column)
         judgements = self._judge(rows, replies, self._column)
         for judgement in judgements:
@@ -127,7 +128,7 @@ class Reward:
             changed = Reward(**self._options | changes)
             return changed.compute_score(data_source, solution_str, ground_truth, extra_info)
         row = {**(extra_info if isinstance(extra_info, Mapping) else {}), "ground_truth": ground_truth}
-        (judgement,) = self._judge([row], [reply_of(solution_str)], self._column or "ground_truth")
+        (judgement,) = self._judge([row], [reply_text(solution_str, "a completion")], self._column or "ground_truth")
         if not isinstance(judgement, Unjudged):
             score = self._scale.score(judgement)
         else:

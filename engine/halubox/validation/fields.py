@@ -104,6 +104,12 @@ def as_text(value: object, place: str, most: int) -> str:
     return value if type(value) is str else str.__str__(value)
 
 
+def plain_lines(text: str) -> str:
+    """Without a byte-order mark, and with LF for CRLF. A file converted twice has CR CR LF."""
+    text = text.lstrip("\ufeff")
+    return re.sub(r"(?<!\r)\r+\n", "\n", text) if "\r" in text else text
+
+
 def as_flag(value: object, place: str) -> bool:
     if not isinstance(value, bool):
         raise wrong(place, value, "true or false")

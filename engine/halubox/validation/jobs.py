@@ -1,6 +1,5 @@
 """Turns what a caller gave into a job that the engine can trust, or says what is wrong with it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ from msgspec import UNSET
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, CheckerFunction, Job, Test
 from halubox.model.limits import MIB
-from halubox.validation.fields import as_flag, as_mapping, as_text, check_keys, number_text, wrong
+from halubox.validation.fields import as_flag, as_mapping, as_text, check_keys, number_text, plain_lines, wrong
 from halubox.validation.settings import DEFAULT_COMPARE, DEFAULT_LIMITS, parse_compare, parse_limits
 
 __all__ = [
@@ -31,7 +30,6 @@ MAX_JOB_TEXT = 512 * MIB
 MAX_TESTS = 100_000
 _MAX_NAME = 1000
 
-_BOM = "\ufeff"
 _CONVENTIONS: tuple[Literal["kattis", "testlib"], ...] = ("kattis", "testlib")
 _JOB_KEYS = dict.fromkeys(Job.__struct_fields__)
 _JOB_SYNONYMS = {"code": "source", "program": "source", "lang": "language", "task_id": "id"}
@@ -149,7 +147,7 @@ def _parse_test(value: object, place: str) -> Test:
         raise InputError(f"{place} has both 'code' and 'output'; remove one, or make two tests of it")
     test = Test(
         name=name,
-        input=None if text is None else _plain_lines(_data(text, f"{place}: 'input'", MAX_JOB_TEXT)),
+        input=None if text is None else plain_lines(_data(text, f"{place}: 'input'", MAX_JOB_TEXT)),
         output=None if output is None else _data(output, f"{place}: 'output'", MAX_JOB_TEXT),
         code=None if code is None else as_code(code, f"{place}: 'code'"),
     )
@@ -194,15 +192,9 @@ def _data(value: object, place: str, most: int) -> str:
     raise wrong(place, value, "a string (put the exact text in quotes)")
 
 
-def _plain_lines(text: str) -> str:
-    text = text.lstrip(_BOM).replace("\r\n", "\n")
-    # A file converted twice ends its lines with CR CR LF.
-    return re.sub(r"(?<!\r)\r+\n", "\n", text) if "\r\n" in text else text
-
-
 def as_code(value: object, place: str) -> str:
     text = as_text(value, place, MAX_SOURCE)
-    return _plain_lines(text).replace("\r", "\n") if "\r" in text else text.lstrip(_BOM)
+    return plain_lines(text).replace("\r", "\n")
 
 
 def _job_id(value: object) -> str | int | None:

@@ -1,10 +1,11 @@
 """Tokens and outlines from a tree-sitter grammar."""
 
 import functools
+import re
 import time
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from itertools import accumulate
 from typing import ClassVar, Literal
@@ -12,6 +13,7 @@ from typing import ClassVar, Literal
 from tree_sitter import Language, Node, Parser
 
 from halubox.runner import Outline, Part, Syntax, Token
+from halubox_common.names import NameRules, read_names
 
 Kind = Literal["import", "function", "class", "variable", "statement"]
 
@@ -20,6 +22,7 @@ PARSE_SECONDS = 0.25
 """Of CPU time. Recovery from errors is quadratic on hostile text; honest text takes a hundredth of this."""
 _CHUNK = 256
 _DEEPEST_CLASS = 8
+_TO_DO = re.compile(r"\bto[- ]?do\b|\bfixme\b|\byour (?:code|solution|impl)|\b(?:goes|code) here\b", re.IGNORECASE)
 
 
 @functools.cache
@@ -46,9 +49,9 @@ class Tree:
     def text_of(self, node: Node | None) -> str:
         return "" if node is None else self.text[slice(*self.span(node))]
 
-    def walk(self, leaves: frozenset[str] = frozenset()) -> Iterator[Node]:
+    def walk(self, leaves: frozenset[str] = frozenset(), top: Node | None = None) -> Iterator[Node]:
         """Every node in order, but for those inside the types in `leaves`."""
-        waiting = [self.root]
+        waiting = [top or self.root]
         while waiting:
             node = waiting.pop()
             yield node
@@ -56,25 +59,41 @@ class Tree:
                 waiting += reversed(node.children)
 
 
+@functools.lru_cache(maxsize=4)
+def _parse(grammar: str, text: str) -> Tree | None:
+    data = text.encode(errors="replace")
+    parser = Parser(_language(grammar))
+    deadline = time.thread_time() + PARSE_SECONDS
+
+    def read(offset: int, _: object) -> bytes:
+        return data[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
+
+    root = parser.parse(read).root_node
+    return Tree(text, root) if time.thread_time() < deadline else None
+
+
 class TreeSyntax(Syntax, ABC):
     grammar: ClassVar[str]
     """The grammar's package."""
     strings: ClassVar[frozenset[str]]
     comments: ClassVar[frozenset[str]] = frozenset({"comment"})
+    names: ClassVar[NameRules]
+    reading: ClassVar[frozenset[str]]
+    """Names by which a program reads its input."""
+    writing: ClassVar[frozenset[str]]
+    type_words: ClassVar[frozenset[str]] = frozenset()
+    """Reserved words that the grammar does not list."""
+
+    @functools.cached_property
+    def keywords(self) -> frozenset[str]:
+        language = _language(self.grammar)
+        unnamed = (kind for kind in range(language.node_kind_count) if not language.node_kind_is_named(kind))
+        words = (language.node_kind_for_id(kind) or "" for kind in unnamed)
+        return self.type_words | {word for word in words if word.isalpha() and len(word) > 1}
 
     def parse(self, text: str) -> Tree | None:
         """None if the text is too long, or too hard to parse."""
-        if len(text) > MOST_CHARS:
-            return None
-        data = text.encode(errors="replace")
-        parser = Parser(_language(self.grammar))
-        deadline = time.thread_time() + PARSE_SECONDS
-
-        def read(offset: int, _: object) -> bytes:
-            return data[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
-
-        root = parser.parse(read).root_node
-        return Tree(text, root) if time.thread_time() < deadline else None
+        return _parse(self.grammar, text) if len(text) <= MOST_CHARS else None
 
     def tokens(self, text: str) -> list[Token] | None:
         if not (tree := self.parse(text)):
@@ -101,20 +120,69 @@ class TreeSyntax(Syntax, ABC):
         return Outline(self._parts(tree, tree.root, _DEEPEST_CLASS), not tree.root.has_error)
 
     def _parts(self, tree: Tree, parent: Node, depth: int) -> tuple[Part, ...]:
-        parts = []
-        for node in self.code_in(parent):
-            kind, name, body = self.identify(node)
-            members = self._parts(tree, body, depth - 1) if body and depth and kind == "class" else ()
-            unwritten = kind == "function" and body is not None and self.is_unwritten(tree, body)
-            parts.append(Part(kind, tree.text_of(name), *tree.span(node), members, unwritten))
-        return tuple(parts)
+        return tuple(self._part(tree, node, depth) for node in self.code_in(parent))
+
+    def _part(self, tree: Tree, node: Node, depth: int) -> Part:
+        kind, name_node, body = self.identify(node)
+        name = tree.text_of(name_node)
+        members = self._parts(tree, body, depth - 1) if body and depth and kind == "class" else ()
+        names = read_names(node, self.names, tree.text_of)
+        uses = (names.read - names.bound).union(*(member.uses for member in members))
+        defines = {name} if kind in ("function", "class") else names.bound | {name}
+        return Part(
+            kind,
+            name,
+            *tree.span(node),
+            members=members,
+            unwritten=kind == "function" and body is not None and self._is_unwritten(tree, node, body),
+            defines=frozenset(defines - {""}),
+            uses=frozenset(uses),
+            shows=names.shows,
+            may_change=frozenset(uses & names.read_quietly),
+        )
+
+    def _is_unwritten(self, tree: Tree, function: Node, body: Node) -> bool:
+        """It does nothing, or only fails, or returns a constant beside a to-do note."""
+        if body.type not in ("block", "compound_statement", "statement_block", "constructor_body"):
+            return False
+        work = [statement for statement in self.code_in(body) if not self.does_nothing(tree, statement)]
+        if len(work) != 1:
+            return not work
+        words = [tree.text_of(node) for node in tree.walk(self.strings, work[0]) if not node.child_count]
+        if words[:1] in (["raise"], ["throw"], ["die"]):
+            return True
+        parameters = read_names(function, self.names, tree.text_of).bound
+        notes = (tree.text_of(node) for node in tree.walk(top=function) if node.type in self.comments)
+        return words[:1] == ["return"] and parameters.isdisjoint(words) and any(map(_TO_DO.search, notes))
 
     def code_in(self, parent: Node) -> list[Node]:
         return [node for node in parent.named_children if node.type not in self.comments]
+
+    def parts(self, text: str) -> tuple[Part, ...]:
+        outline = self.outline(text)
+        return outline.parts if outline else ()
+
+    def is_program(self, text: str) -> bool:
+        words = {token.text for token in self.tokens(text) or ()}
+        return not (self.reading.isdisjoint(words) or self.writing.isdisjoint(words))
+
+    def with_helpers(self, source: str, imports: Sequence[str], definitions: Sequence[str]) -> str:
+        first = next((part.start for part in self.parts(source) if part.kind != "import"), 0)
+        return source[:first] + "\n".join([*imports, *definitions, source[first:]])
 
     @abstractmethod
     def identify(self, node: Node) -> tuple[Kind, Node | None, Node | None]:
         """What a statement is, the name that it defines, and the body of a function or class."""
 
-    def is_unwritten(self, tree: Tree, body: Node) -> bool:
-        return body.child_count > 0 and body.children[0].type == "{" and not self.code_in(body)
+    def does_nothing(self, tree: Tree, statement: Node) -> bool:
+        """Whether a statement of a function's body is only a placeholder."""
+        return tree.text_of(statement) in (";", "...", "...;")
+
+
+def without(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    """The text without the spans, which are in order. No line moves."""
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], "\n" * text.count("\n", start, end)]
+        position = end
+    return "".join(pieces) + text[position:]

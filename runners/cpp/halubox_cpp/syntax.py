@@ -2,11 +2,34 @@
 
 from tree_sitter import Node
 
-from halubox_common.tree import Kind, TreeSyntax
+from halubox.runner import Clue
+from halubox_common.braces import BraceSyntax
+from halubox_common.clues import Patterns, find_clue
+from halubox_common.names import NameRules
+from halubox_common.tree import Kind, without
 
 _IMPORTS = ("preproc_include", "using_declaration", "preproc_call")
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier", "namespace_definition")
 _VARIABLES = ("declaration", "field_declaration", "type_definition", "preproc_def", "alias_declaration")
+_DECLARATIONS = ("function_definition", "parameter_declaration", "optional_parameter_declaration", "for_range_loop")
+
+_ALL_HEADERS = "#include <bits/stdc++.h>"
+# Only a header that the catch-all includes may give up its line: an invented one must still fail.
+_COVERED_HEADERS = frozenset(
+    f"<{name}>"
+    for name in "bits/stdc++.h stdio.h stdlib.h math.h cstdio cstdlib cmath cstring iostream vector string"
+    " algorithm map set".split()
+)
+_CLUES: Patterns = (
+    ("missing_module", r": (?P<name>\S+): No such file or directory"),
+    ("missing_name", r"'(?P<name>[^']+)' (?:is not a member of|in namespace) '(?P<owner>[^']+)'"),
+    ("missing_name", r"'(?:const )?(?:class |struct )?(?P<owner>[\w:]+)[^']*'.* no member named '(?P<name>\w+)'"),
+    ("missing_name", r"'(?P<name>[^']+)' (?:was not declared|has not been declared|does not name a)"),
+    ("missing_name", r": undefined reference to .(?P<name>[\w:]+)"),
+    ("bad_call", r": (?:no matching function for call to|too \w+ arguments to function) '[^(]*?(?P<name>\w+)\("),
+    ("cut_off", r"end of input|unterminated comment"),
+    ("syntax", r"^syntax error|: (?:expected |stray |missing terminating|unterminated |a function-definition is)"),
+)
 
 
 def _declared(node: Node) -> Node:
@@ -18,10 +41,21 @@ def _declared(node: Node) -> Node:
     return node
 
 
-class CppSyntax(TreeSyntax):
+class CppSyntax(BraceSyntax):
     fence_tags = ("c", "hpp", "c++11", "c++14", "c++17", "c++20", "cpp17")
     grammar = "tree_sitter_cpp"
     strings = frozenset({"string_literal", "raw_string_literal", "char_literal", "system_lib_string"})
+    signs = ("#include <", "#include<")
+    empty_block = "namespace {"
+    type_words = frozenset({"int", "char", "bool", "float", "double", "void", "auto", "include", "define"})
+    reading = frozenset({"cin", "scanf", "getchar", "getchar_unlocked", "stdin", "read"})
+    writing = frozenset({"cout", "printf", "puts", "putchar", "stdout", "write"})
+    names = NameRules(
+        names=frozenset({"identifier", "type_identifier"}),
+        binders=dict.fromkeys((*_DECLARATIONS, "declaration", "field_declaration", "type_definition"), "declarator")
+        | dict.fromkeys((*_CLASSES, "preproc_def", "preproc_function_def", "alias_declaration"), "name"),
+        accessors=frozenset(),
+    )
 
     def identify(self, node: Node) -> tuple[Kind, Node | None, Node | None]:
         while node.type == "template_declaration":
@@ -45,3 +79,37 @@ class CppSyntax(TreeSyntax):
             or (node.type == "function_definition" and not node.child_by_field_name("type"))
             for kind, node in kinds
         )
+
+    def before_tests(self, source: str) -> str:
+        """The tests bring a main of their own."""
+        if "main" not in source:
+            return source
+        mains = [part for part in self.parts(source) if (part.kind, part.name) == ("function", "main")]
+        shorter = without(source, [(part.start, part.end) for part in mains])
+        if self.depths(shorter)[-1] == self.depths(source)[-1] == 0:
+            source = shorter
+        # Macros and conditions can hide it from the grammar. One that is left open is for the tests to finish.
+        for token in reversed(self.tokens(source) or () if self.depths(source)[-1] == 0 else ()):
+            if token.text == "main":
+                source = f"{source[: token.start]}example_{source[token.start :]}"
+        return source
+
+    def with_prelude(self, source: str) -> str:
+        """It shares lines with the source where it can, so that no line moves."""
+        tree = self.parse(source)
+        includes = [node for node in tree.root.children if node.type == "preproc_include"] if tree else []
+        paths = (node.child_by_field_name("path") for node in includes)
+        covered = next((path for path in paths if tree and tree.text_of(path) in _COVERED_HEADERS), None)
+        if tree and covered:
+            start, end = tree.span(covered)
+            source = f"{source[:start]}<bits/stdc++.h>{source[end:]}"
+        else:
+            source = f"{_ALL_HEADERS}\n{source}"
+        lines = source.split("\n")
+        continued = [False, *(line.endswith("\\") for line in lines)]
+        free = (n for n, line in enumerate(lines) if not (line.lstrip().startswith("#") or continued[n]))
+        first = next(free, len(lines))
+        return "\n".join([*lines[:first], "namespace std {} using namespace std; " + "\n".join(lines[first:])])
+
+    def clue(self, error: str, message: str) -> Clue | None:
+        return find_clue(_CLUES, error, message, "::")

@@ -1,8 +1,13 @@
 """JavaScript as text."""
 
+from msgspec import structs
 from tree_sitter import Node
 
-from halubox_common.tree import Kind, TreeSyntax
+from halubox.runner import Clue, Part
+from halubox_common.braces import BraceSyntax
+from halubox_common.clues import Patterns, find_clue
+from halubox_common.names import NameRules
+from halubox_common.tree import Kind, without
 
 _KINDS: dict[str, Kind] = {
     "function_declaration": "function",
@@ -14,13 +19,35 @@ _KINDS: dict[str, Kind] = {
     "class_declaration": "class",
     "class": "class",
 }
+_CLUES: Patterns = (
+    ("missing_module", r": Cannot find (?:module|package) '(?P<name>[^']+)'"),
+    ("missing_module", r": No such built-in module: (?P<name>\S+)"),
+    ("missing_name", r": (?P<name>[\w$]+) is not (?:defined|a function|a constructor)"),
+    ("missing_name", r": (?P<owner>.+)\.(?P<name>[\w$]+) is not a (?:function|constructor)"),
+    ("missing_name", r"module '(?P<owner>[^']+)' does not provide an export named '(?P<name>[^']+)'"),
+    ("cut_off", r"^SyntaxError: .*end of input"),
+    ("syntax", r"^SyntaxError"),
+)
 
 
-class JavaScriptSyntax(TreeSyntax):
+class JavaScriptSyntax(BraceSyntax):
     fence_tags = ("mjs", "cjs")
     grammar = "tree_sitter_javascript"
     strings = frozenset({"string", "template_string", "regex"})
     comments = frozenset({"comment", "html_comment", "hash_bang_line"})
+    signs = tuple(f"require({q}{n}{m}{q})" for q in "'\"" for n in ("", "node:") for m in ("fs", "readline"))
+    reading = frozenset({"stdin", "readFileSync", "readSync", "readline"})
+    writing = frozenset({"console", "stdout", "writeSync"})
+    names = NameRules(
+        names=frozenset({"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}),
+        binders=dict.fromkeys((*_KINDS, "variable_declarator"), "name")
+        | {"arrow_function": "parameter", "catch_clause": "parameter", "for_in_statement": "left"}
+        | dict.fromkeys(("formal_parameters", "import_clause"), "*"),
+        accessors=frozenset({"member_expression", "subscript_expression"}),
+        calls=frozenset({"call_expression"}),
+        showing=frozenset("console assert stdin stdout readFileSync exit describe expect".split()),
+        labels={"member_expression": "property"},
+    )
 
     def identify(self, node: Node) -> tuple[Kind, Node | None, Node | None]:
         if node.type == "import_statement":
@@ -29,6 +56,10 @@ class JavaScriptSyntax(TreeSyntax):
             node = node.child_by_field_name("declaration") or node
         if node.type in _KINDS:
             return _KINDS[node.type], node.child_by_field_name("name"), node.child_by_field_name("body")
+        if node.type == "expression_statement" and node.children[0].type == "assignment_expression":
+            target = node.children[0].child_by_field_name("left")
+            if target and target.type == "identifier":
+                return "variable", target, None
         if node.type not in ("lexical_declaration", "variable_declaration") or not self.code_in(node):
             return "statement", None, None
         declarator = self.code_in(node)[0]
@@ -36,3 +67,33 @@ class JavaScriptSyntax(TreeSyntax):
         if value is not None and value.type in _KINDS:
             return _KINDS[value.type], name, value.child_by_field_name("body")
         return "variable", name, None
+
+    def before_tests(self, source: str) -> str:
+        """`export` would make a module of the file, in which the tests could not `require`."""
+        tree = self.parse(source) if "export" in source else None
+        if tree is None:
+            return source
+        spans = []
+        for node in (node for node in tree.root.children if node.type == "export_statement"):
+            start, end = tree.span(node)
+            declaration = node.child_by_field_name("declaration")
+            spans.append((start, tree.span(declaration)[0] if declaration else end))
+        return without(source, spans)
+
+    def join(self, prompt: str, given: tuple[Part, ...], code: str, name: str, *, leave_open: bool) -> str:
+        """The tests may declare the same constant for the same module, so such code gets a scope."""
+        code = self.before_tests(code)
+        if leave_open or not any(part.kind == "variable" and "require" in part.uses for part in self.parts(code)):
+            return super().join(prompt, given, code, name, leave_open=leave_open)
+        return f"{self.preamble(prompt, given, {name})}var {name} = (() => {{\n{code}\nreturn {name};\n}})();\n"
+
+    def clue(self, error: str, message: str) -> Clue | None:
+        found = find_clue(_CLUES, error, message, ".")
+        # A variable's name would split the count of one invented method.
+        if found and found.owner and "export" not in message and not _is_library_name(found.owner):
+            return structs.replace(found, spelling=f".{found.name}")
+        return found
+
+
+def _is_library_name(name: str) -> bool:
+    return name.isidentifier() and not name[0].islower()

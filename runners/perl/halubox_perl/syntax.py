@@ -1,13 +1,30 @@
 """Perl as text."""
 
+from msgspec import structs
 from tree_sitter import Node
 
-from halubox_common.tree import Kind, Tree, TreeSyntax
+from halubox.runner import Clue
+from halubox_common.braces import BraceSyntax
+from halubox_common.clues import Patterns, find_clue
+from halubox_common.names import NameRules
+from halubox_common.tree import Kind, Tree, without
 
 _IMPORTS = ("use_statement", "use_version_statement", "package_statement")
+_PRELUDE = "use List::Util qw(first max min reduce sum sum0); use POSIX qw(ceil floor); "
+_TEST_MORE = "ok is isnt like is_deeply cmp_ok cmp_deeply done_testing"
+_CLUES: Patterns = (
+    ("missing_module", r": Can't locate (?P<name>\S+\.p[lm]) in @INC"),
+    ("missing_name", r": Undefined subroutine &(?:main::|(?P<owner>[\w:]+)::)?(?P<name>\w+) called"),
+    ("missing_name", r': (?:Global symbol|Bareword) "(?P<name>[^"]+)"'),
+    ("missing_name", r': "(?P<name>[^"]+)" is not exported by the (?P<owner>\S+) module'),
+    ("missing_name", r""": Can't locate object method "(?P<name>[^"]+)" via package "(?P<owner>[^"]*)\""""),
+    ("bad_call", r": (?:Not enough|Too many) arguments for (?:subroutine ')?(?:\w+::)*(?P<name>\w+)"),
+    ("cut_off", r"\bEOF\b|Missing right curly|pattern not terminated"),
+    ("syntax", r"^syntax error|: syntax error"),
+)
 
 
-class PerlSyntax(TreeSyntax):
+class PerlSyntax(BraceSyntax):
     grammar = "tree_sitter_perl"
     strings = frozenset(
         {
@@ -17,6 +34,18 @@ class PerlSyntax(TreeSyntax):
         }
     )
     comments = frozenset({"comment", "pod"})
+    signs = ("use strict;", "use warnings;", "<STDIN>")
+    type_words = frozenset("print printf say die push unshift split join reverse keys values".split())
+    reading = frozenset({"STDIN", "ARGV", "readline", "<>"})
+    writing = frozenset({"print", "printf", "say"})
+    names = NameRules(
+        names=frozenset({"varname", "function", "bareword", "filehandle"}),
+        binders={"subroutine_declaration_statement": "name", "for_statement": "variable"}
+        | dict.fromkeys(("variable_declaration", "signature"), "*"),
+        accessors=frozenset(),
+        calls=frozenset({"function_call_expression", "ambiguous_function_call_expression"}),
+        showing=frozenset(f"print printf say die exit STDIN {_TEST_MORE}".split()),
+    )
 
     def identify(self, node: Node) -> tuple[Kind, Node | None, Node | None]:
         if node.type in _IMPORTS:
@@ -30,5 +59,41 @@ class PerlSyntax(TreeSyntax):
             return "variable", variable.named_child(0) if variable and variable.named_children else None, None
         return "statement", None, None
 
-    def is_unwritten(self, tree: Tree, body: Node) -> bool:
-        return all(tree.text_of(statement) == "..." for statement in self.code_in(body))
+    def does_nothing(self, tree: Tree, statement: Node) -> bool:
+        """A prompt's body begins by naming the arguments."""
+        text = "".join(tree.text_of(statement).split())
+        return text == "..." or (text.startswith("my") and text.endswith(("=@_", "=shift")))
+
+    def is_program(self, text: str) -> bool:
+        return super().is_program(text) or ("<>" in text and "print" in text)
+
+    def before_tests(self, source: str) -> str:
+        """Perl would read no test after __END__, and the source's own plan would count the tests' checks."""
+        tree = self.parse(source) if "__END__" in source or "Test" in source else None
+        if tree is None:
+            return source
+        spans = []
+        for node in tree.root.children:
+            if node.type == "eof_marker" and tree.text_of(node) == "__END__":
+                spans.append((tree.span(node)[0], len(source)))
+            elif node.type == "use_statement" and tree.text_of(node.child_by_field_name("module"))[:6] == "Test::":
+                plan = [child for child in node.named_children if child.type == "list_expression"]
+                spans += map(tree.span, plan)
+        return without(source, spans)
+
+    def with_prelude(self, source: str) -> str:
+        return _PRELUDE + source
+
+    def clue(self, error: str, message: str) -> Clue | None:
+        found = find_clue(_CLUES, error, message, "::")
+        if found and found.name.endswith(".pm"):
+            module = found.name.removesuffix(".pm").replace("/", "::")
+            return structs.replace(found, name=module, spelling=module)
+        # A method that is called on a plain value takes that value for its package.
+        if found and "object method" in message and not _is_package(found.owner):
+            return structs.replace(found, spelling=f"->{found.name}")
+        return found
+
+
+def _is_package(name: str) -> bool:
+    return name[:1].isupper() and name.replace("::", "_").isidentifier()

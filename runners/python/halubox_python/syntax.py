@@ -1,17 +1,65 @@
 """Python as text. Unlike `ast`, this grammar reads text that is cut off, and that of any version."""
 
+import builtins
+from collections.abc import Sequence
+from textwrap import dedent, indent
+
+from msgspec import structs
 from tree_sitter import Node
 
-from halubox_common.tree import Kind, Tree, TreeSyntax
+from halubox.runner import Clue, Outline, Part
+from halubox_common.clues import Patterns, find_clue
+from halubox_common.names import NameRules
+from halubox_common.tree import Kind, Tree, TreeSyntax, without
 
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 _DEFINITIONS: dict[str, Kind] = {"function_definition": "function", "class_definition": "class"}
+_COMPOUND = ("if", "for", "while", "with", "try", "async", "match", "def", "class", "@")
+_BUILTINS = frozenset(vars(builtins))
+
+# LiveCodeBench's, in its order, with the recursion limit of verl's prime_code.
+_PRELUDE_MODULES = (
+    "string re datetime collections heapq bisect copy math random statistics itertools functools"
+    " operator io sys json builtins typing"
+).split()
+_PRELUDE = "; ".join(
+    [
+        *(f"from {module} import *" for module in _PRELUDE_MODULES),
+        f"import {', '.join(_PRELUDE_MODULES)}, hashlib",
+        "sys.setrecursionlimit(600000)",
+    ]
+)
+_CLUES: Patterns = (
+    ("missing_module", r"No module named '(?P<name>[^']+)'"),
+    ("missing_name", r": name '(?P<name>[^']+)' is not defined"),
+    ("missing_name", r"'NoneType' object has no attribute"),  # The value is wrong, not the member.
+    ("missing_name", r"'(?P<owner>[^']+)' (?:object )?has no attribute '(?P<name>[^']+)'"),
+    ("missing_name", r": cannot import name '(?P<name>[^']+)' from '(?P<owner>[^']+)'"),
+    ("bad_call", r"\b(?P<name>\w+)\(\) (?:takes|missing|got|argument)"),
+    ("bad_call", r": (?P<name>\w+) expected (?:at \w+ )?\d+ argument"),
+    ("bad_call", r"invalid keyword argument for (?P<name>\w+)"),
+    ("cut_off", r"^SyntaxError: (?:unterminated triple|.*\bEOF\b)"),
+    ("syntax", r"^(?:Syntax|Indentation|Tab)Error"),
+)
 
 
 class PythonSyntax(TreeSyntax):
     fence_tags = ("py3", "python2", "pypy", "pypy3")
     grammar = "tree_sitter_python"
     strings = frozenset({"string"})
+    reading = frozenset({"input", "stdin", "open", "read", "fileinput"})
+    writing = frozenset({"print", "stdout", "write"})
+    names = NameRules(
+        names=frozenset({"identifier"}),
+        binders=dict.fromkeys(("assignment", "augmented_assignment", "for_statement", "for_in_clause"), "left")
+        | dict.fromkeys(("named_expression", *_DEFINITIONS, *_IMPORTS), "name")
+        | dict.fromkeys(("parameters", "lambda_parameters", "as_pattern_target"), "*"),
+        accessors=frozenset({"attribute", "subscript"}),
+        calls=frozenset({"call", "assert_statement"}),
+        showing=frozenset("print pprint input stdin stdout assert exit quit unittest doctest pytest".split()),
+        labels={"attribute": "attribute", "keyword_argument": "name"},
+        globalisers=frozenset({"global_statement"}),
+    )
 
     def identify(self, node: Node) -> tuple[Kind, Node | None, Node | None]:
         node = node.child_by_field_name("definition") or node  # behind its decorators
@@ -26,9 +74,115 @@ class PythonSyntax(TreeSyntax):
         value = inner.child_by_field_name("right")
         return "function" if value is not None and value.type == "lambda" else "variable", target, None
 
-    def is_unwritten(self, tree: Tree, body: Node) -> bool:
-        kinds = {_expression(statement).type for statement in self.code_in(body)}
-        return kinds <= {"pass_statement", "ellipsis", "string"}
+    def does_nothing(self, tree: Tree, statement: Node) -> bool:
+        return _expression(statement).type in ("pass_statement", "ellipsis", "string", *_IMPORTS)
+
+    def outline(self, text: str) -> Outline | None:
+        """A built-in name is not one that the source lacks."""
+        if not (found := super().outline(text)):
+            return None
+        given = _BUILTINS.difference(*(part.defines for part in found.parts))
+        return Outline(tuple(structs.replace(part, uses=part.uses - given) for part in found.parts), found.parses)
+
+    def with_helpers(self, source: str, imports: Sequence[str], definitions: Sequence[str]) -> str:
+        """They come first, so that the source's own `import *` has the last word."""
+        futures, rest = self._split_futures(source)
+        return "\n".join([*futures, *imports, *definitions, rest])
+
+    def complete(self, prompt: str, code: str, entry_point: str | None, *, raw: bool, leave_open: bool) -> str:
+        if raw and code.lstrip("\n").startswith(("  ", "\t")):
+            return prompt + code
+        given = self.outline(f"{prompt.rstrip()}\n{self._body_margin(prompt)}pass")
+        if not (given and given.parses):  # Such as a prompt that ends inside its docstring.
+            return prompt + code
+        last = given.parts[-1]
+        target = last.members[-1] if last.members else last
+        if target.kind != "function" or target.name != (entry_point or target.name):
+            return f"{prompt.rstrip()}\n{code}\n"  # The prompt holds only imports and helpers.
+        whole = code if raw else dedent(code)
+        parts = self.parts(whole.removeprefix(" "))
+        if not _is_whole(parts, target.name, raw=raw) or self._returns_at_the_top(whole):
+            return prompt + code if raw else f"{prompt.rstrip()}\n{self._as_body(prompt, code)}\n"
+        futures, rest = self._split_futures(whole.removeprefix(" "))
+        start = prompt[: last.start]
+        if last is not target and any(part.name == target.name for part in parts):  # a method alone
+            start, _, margin = prompt[: target.start].rpartition("\n")
+            start, rest = start + "\n", indent(rest, margin)
+        return "".join(f"{line}\n" for line in futures) + start + rest.rstrip() + "\n"
+
+    def _returns_at_the_top(self, code: str) -> bool:
+        tree = self.parse(code)
+        return bool(tree and any(node.type == "return_statement" for node in tree.root.children))
+
+    def _code_lines(self, text: str) -> list[tuple[str, str]]:
+        """The margin and the last token of each line on which code starts."""
+        lines: dict[int, tuple[str, str]] = {}
+        start = position = 0
+        for token in self.tokens(text) or ():
+            if (line_end := text.rfind("\n", position, token.start)) >= 0:
+                start = line_end + 1
+            position = token.start + len(token.text)
+            if token.kind != "comment":
+                lines[start] = lines[start][0] if start in lines else text[start : token.start], token.text
+        return list(lines.values())
+
+    def _body_margin(self, prompt: str) -> str:
+        margin, ending = (self._code_lines(prompt) or [("", "")])[-1]
+        return margin + ("    " if ending == ":" else "")
+
+    def _as_body(self, prompt: str, body: str) -> str:
+        wanted, lines = self._body_margin(prompt), self._code_lines(body)
+        if not lines or lines[0][0] == wanted:
+            return body
+        # Replies are often stripped, which takes the indentation from the first line alone.
+        (first, ending), later = lines[0], [margin for margin, _ in lines[1:]]
+        opens_block = ending in (":", "(", "[", "{", ",", "\\")
+        if not first and later and all(later) and (not opens_block or later[0] > min(later)):
+            body = min(later) + body.lstrip()
+        return indent(dedent(body), wanted)
+
+    def _future_spans(self, source: str) -> list[tuple[int, int]]:
+        tree = self.parse(source) if "__future__" in source else None
+        return [tree.span(node) for node in tree.root.children if node.type == _IMPORTS[2]] if tree else []
+
+    def _split_futures(self, source: str) -> tuple[list[str], str]:
+        spans = self._future_spans(source)
+        return [source[start:end] for start, end in spans], without(source, spans)
+
+    def as_module(self, source: str) -> str:
+        """Setting __name__ would take a line, and break pickle and dataclasses, which look the module up."""
+        tree = self.parse(source) if "__main__" in source else None
+        if tree is None:
+            return source
+        comparisons = [node for node in tree.walk() if node.type == "comparison_operator"]
+        for node in reversed(comparisons):
+            operands = [tree.text_of(operand).strip("'\"()[],") for operand in node.named_children]
+            if sorted(operands) == ["__main__", "__name__"]:
+                start, end = tree.span(node)
+                source = source[:start] + source[start:end].replace("__name__", "'solution'") + source[end:]
+        return source
+
+    def with_prelude(self, source: str) -> str:
+        """It shares a line with the source where it can, so that no line moves."""
+        if spans := self._future_spans(source):
+            end = spans[-1][1]
+            return f"{source[:end]}; {_PRELUDE}{source[end:]}"
+        first = source.partition("\n")[0]
+        if not first.strip() or first.lstrip().startswith("#"):
+            return f"{_PRELUDE}  {source}"
+        tokens = self.tokens(first)
+        needs_own_line = first[0].isspace() or not tokens or tokens[0].text in _COMPOUND
+        return _PRELUDE + ("\n" if needs_own_line else "; ") + source
+
+    def clue(self, error: str, message: str) -> Clue | None:
+        return find_clue(_CLUES, error, message, ".")
+
+
+def _is_whole(parts: Sequence[Part], name: str, *, raw: bool) -> bool:
+    """Whether the code brings its own function. One under another name is no body either."""
+    if any(name in one.defines for part in parts for one in (part, *part.members)):
+        return True
+    return not raw and any(part.kind in ("function", "class") for part in parts)
 
 
 def _expression(statement: Node) -> Node:

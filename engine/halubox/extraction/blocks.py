@@ -1,0 +1,179 @@
+"""Splits a reply into blocks of code and the text around them, and sets its reasoning aside.
+
+Fences are read as models write them, which is more loosely than Markdown defines them.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from halubox.extraction.language import Language, language_of_tag
+
+_THOUGHT = "think|thinking|thought|reasoning"
+_MARK = re.compile(
+    rf"""
+      (?P<fence> (?<!`)`{{3,}}+ | ^[ \t]*+~{{3,}}+ )
+    | (?P<aside> ^[ \t]*+(?:<(?:{_THOUGHT})>|\[THINK\]) | <\|channel\|>(?:analysis|commentary)
+        | <\|im_start\|>(?:user|system|tool) | <\|start_header_id\|>(?:user|system|ipython) )
+    | (?P<answer> </(?:{_THOUGHT})> | \[/THINK\] | <\|channel\|>final<\|message\|> | assistantfinal
+        | <\|im_start\|>assistant | <\|start_header_id\|>assistant<\|end_header_id\|> )
+    | (?P<wrapper> </?(?:answer|solution)> | (?:^|(?<=>))<code> | </code>(?=\s*+$)
+        | ^\[(?:BEGIN|/?PYTHON|/?CODE)\] | \[/(?:PYTHON|CODE)\] | <\|start\|>assistant | <\|message\|> )
+    | (?P<end> <[|｜][\w▁]{{1,40}}[|｜]> | <(?:end_of_turn|eos|EOT)> | </s>(?=\s*+$) | ^\[DONE\]
+        | (?<=[ ])\[DONE\](?=\s*+\Z) )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_NEXT_TURN = re.compile(r"\s*+<\|(?:im_start|start|start_header_id|channel)\|>")
+_TAG = re.compile(r"[ \t]*+\{?\.?(?P<tag>[\w+.-][\w+#.-]{0,24}+)?")
+_ATTRIBUTES = re.compile(r"""\}?(?::\S*+)?(?:[ \t,]++(?:[\w-]++=\S++|\{.*\}|[\w/]++\.\w{1,4}))*+[ \t]*+$""", re.MULTILINE)
+_LINE_END = re.compile(r"[ \t.!]*+(?:$|<|\[|```)", re.MULTILINE)
+_MOST_QUOTED_MARKS = 8
+_MOST_SECOND_LOOKS = 16
+
+
+class Piece(NamedTuple):
+    text: str
+    tag: str | None = None
+    """None outside of a fence."""
+    is_ended: bool = True
+    """If not, the reply stops inside of it."""
+    is_aside: bool = False
+    """It is reasoning, or another speaker's turn."""
+
+
+class _Reader:
+    def __init__(self, reply: str, language: Language) -> None:
+        self._text, self._language = reply, language
+        self._second_looks = _MOST_SECOND_LOOKS
+
+    def pieces(self) -> list[Piece]:
+        text, found = self._text, list[Piece]()
+        position, is_aside, has_answered = 0, False, False
+        while True:
+            mark = self._end_of_code(0, "") if position == 0 else next(self._marks(position), None)
+            while mark and mark["fence"] and not self._is_fence(mark, position):
+                mark = next(self._marks(mark.end()), None)
+            before = text[position : mark.start() if mark else None]
+            if mark and mark["fence"] and position == 0 and self._was_opened_by_the_prompt(mark):
+                found.append(Piece(before.rstrip(), ""))
+                position = mark.end()
+                continue
+            found.append(Piece(before, is_aside=is_aside))
+            if mark is None or (mark["end"] and not _NEXT_TURN.match(text, mark.end())):
+                return found
+            position = mark.end()
+            if mark["fence"]:
+                block, position = self._block(mark)
+                found.append(block._replace(is_aside=is_aside))
+            elif mark["aside"]:
+                is_aside = True
+            elif mark["answer"]:
+                # Chat templates often put the opening tag in the prompt.
+                if not (is_aside or has_answered or "start" in mark[0]):
+                    found = [piece._replace(is_aside=True) for piece in found]
+                is_aside, has_answered = False, True
+
+    def _marks(self, start: int) -> Iterator[re.Match[str]]:
+        for mark in _MARK.finditer(self._text, start):
+            before, after = self._text[mark.start() - 1 : mark.start()], self._text[mark.end() : mark.end() + 1]
+            if not (before == after and after and after in "\"'`"):
+                yield mark
+
+    def _opening(self, mark: re.Match[str]) -> tuple[str, int]:
+        """The tag after a fence, and where the code starts, which may be on the same line."""
+        found = _TAG.match(self._text, mark.end())
+        assert found
+        tag = (found["tag"] or "").lower()
+        if attributes := _ATTRIBUTES.match(self._text, found.end()):
+            return tag, attributes.end() + 1
+        if self._is_language(tag) and self._text.startswith(" ", found.end()):
+            return tag, found.end() + 1
+        return "", mark.end()
+
+    def _is_language(self, tag: str) -> bool:
+        return bool(tag) and (tag == self._language.name or language_of_tag(tag) is not None)
+
+    def _margin(self, mark: re.Match[str], floor: int = 0) -> str:
+        """What stands before a mark on its line."""
+        start = mark.end() - len(mark[0].lstrip())
+        return self._text[max(floor, start - 200) : start].rpartition("\n")[2]
+
+    def _is_fence(self, mark: re.Match[str], floor: int) -> bool:
+        """In the middle of a sentence, backticks may only be spoken of."""
+        margin = self._margin(mark, floor).strip()
+        if not margin or margin.endswith(":") or self._opening(mark)[0]:
+            return True
+        return floor == 0 and bool(_LINE_END.match(self._text, mark.end())) and "```" not in margin
+
+    def _was_opened_by_the_prompt(self, mark: re.Match[str]) -> bool:
+        """The first fence is bare, code stands before it, and it has no partner after it."""
+        head = self._text[: mark.start()]
+        if not head.strip() or self._opening(mark)[0] or not _LINE_END.match(self._text, mark.end()):
+            return False
+        later = (one for one in self._marks(mark.end()) if one["fence"])
+        bare = [not self._opening(one)[0] for one in islice(later, 100)]
+        is_spare = not bare or not bare[0] or len(bare) % 2 == 0
+        return is_spare and not head.rstrip().endswith(":")
+
+    def _block(self, opener: re.Match[str]) -> tuple[Piece, int]:
+        """The block, and where the text goes on after it."""
+        tag, start = self._opening(opener)
+        closer = self._end_of_code(start, opener[0].strip())
+        code = self._text[start : closer.start() if closer else None]
+        margin = self._margin(opener)
+        lines = code.split("\n")
+        if margin.isspace() and all(line.startswith(margin) for line in lines if line.strip()):
+            code = "\n".join(line.removeprefix(margin) for line in lines)
+        if closer is None:
+            return Piece(code, tag, is_ended=False), len(self._text)
+        is_closed = closer["fence"] and not self._is_language(self._opening(closer)[0])
+        piece = Piece(code.rstrip(" \t").removesuffix("\n"), tag, is_ended=bool(is_closed or closer["end"]))
+        return piece, closer.end() if is_closed else closer.start()
+
+    def _end_of_code(self, start: int, fence: str) -> re.Match[str] | None:
+        """The first mark that is not inside a string or a comment of code that parses."""
+        marks = (mark for mark in self._marks(start) if not fence or self._may_close(mark, start, fence))
+        first = next(marks, None)
+        if first is None or not self._second_looks or self._ends_cleanly(start, first.start()):
+            return first
+        self._second_looks -= 1
+        passed = [first]
+        for mark in chain(islice(marks, _MOST_QUOTED_MARKS), [None]):
+            if self._quotes(start, mark.start() if mark else len(self._text), passed):
+                return mark
+            passed += [mark] if mark else []
+        return first
+
+    def _may_close(self, mark: re.Match[str], start: int, fence: str) -> bool:
+        if mark["fence"] and not mark[0].strip().startswith(fence):
+            return False
+        is_one_line = mark.start() - start < 1000 and "\n" not in self._text[start - 1 : mark.start()]
+        return is_one_line or not self._margin(mark).strip() or bool(_LINE_END.match(self._text, mark.end()))
+
+    def _ends_cleanly(self, start: int, end: int) -> bool:
+        code = self._text[start:end]
+        if not any(sign in code for sign in "\"'`/#<="):  # Nothing in it could open a string or a comment.
+            return True
+        outline = self._language.syntax.outline(code)
+        if outline is None or not outline.parses:
+            return outline is None
+        tokens = () if code.endswith("\n") else self._language.syntax.tokens(code)
+        return not (tokens and tokens[-1].kind == "comment")
+
+    def _quotes(self, start: int, end: int, marks: list[re.Match[str]]) -> bool:
+        code = self._text[start:end]
+        outline = self._language.syntax.outline(code)
+        if not (outline and outline.parses):
+            return False
+        tokens = self._language.syntax.tokens(code) or ()
+        texts = [token for token in tokens if token.kind in ("string", "comment") and token.text[:2] != "``"]
+        spans = [(start + token.start, start + token.start + len(token.text)) for token in texts]
+        is_last = end == len(self._text) == marks[-1].end()
+        return not is_last and all(any(a < mark.start() and mark.end() <= b for a, b in spans) for mark in marks)
+
+
+def read_pieces(reply: str, language: Language) -> list[Piece]:
+    """For a reply with LF line ends. One that has no mark is a single piece."""
+    return _Reader(reply, language).pieces()

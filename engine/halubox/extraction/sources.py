@@ -1,0 +1,112 @@
+"""From a reply to a source: the steps of extraction, in their order."""
+
+from collections.abc import Collection
+
+from halubox.core.registry import runner_classes, syntax_of
+from halubox.extraction.bare import has_code, without_sentences
+from halubox.extraction.blocks import Piece, read_pieces
+from halubox.extraction.choice import answer_of
+from halubox.extraction.examples import without_examples
+from halubox.extraction.language import Language, language_of_tag, named_language
+from halubox.model.errors import InputError
+from halubox.runner import Syntax
+
+_NEUTRAL_TAGS = ("", "text", "txt", "plaintext", "code")
+
+
+def extract_code(reply: str, language: str, *, entry_point: str | None = None) -> str:
+    """The solution in a chat reply. Plain code, and a reply with no code, come back unchanged.
+
+    `entry_point` names the function or method that the solution must define, if there is one.
+    """
+    return _extract(reply, named_language(language), entry_point, "")[0]
+
+
+def complete(
+    prompt: str, reply: str, language: str, entry_point: str | None, *, test_closes_function: bool = False
+) -> str:
+    """The source to put before the tests. A raw completion gives exactly `prompt + reply`.
+
+    Without an `entry_point`, it is the prompt's last function. `test_closes_function` says that the tests
+    begin with the function's closing brace, as some of MultiPL-E's do.
+    """
+    return source_for_tests(prompt, reply, language, entry_point, (), leave_open=test_closes_function)
+
+
+def source_for_tests(
+    prompt: str, reply: str, language: str, entry_point: str | None, tested: Collection[str], *, leave_open: bool
+) -> str:
+    """`complete`, for a prompt that may be empty, and tests that use the `tested` names."""
+    known = named_language(language)
+    syntax = known.syntax
+    code, is_raw = _extract(reply, known, entry_point, prompt)
+    if not prompt.strip():
+        return syntax.before_tests(without_examples(code, syntax, {*tested, entry_point or ""}))
+    source = syntax.complete(prompt, code, entry_point, raw=is_raw, leave_open=leave_open)
+    if is_raw and source == prompt + code:
+        return source
+    if leave_open:  # The source does not parse until its tests follow.
+        code = without_examples(code, syntax, {*tested, entry_point or _last_function(prompt, syntax)})
+        return syntax.complete(prompt, code, entry_point, raw=is_raw, leave_open=True)
+    name = entry_point or _last_function(prompt, syntax)
+    if (shorter := without_examples(code, syntax, {*tested, name})) != code:
+        return syntax.complete(prompt, shorter, entry_point, raw=False, leave_open=False)
+    return without_examples(source, syntax, {*tested, name})
+
+
+def _last_function(prompt: str, syntax: Syntax) -> str:
+    outline = syntax.outline(syntax.closed(prompt))
+    names = [part.name for part in outline.with_members if part.kind == "function"] if outline else []
+    return names[-1] if names else ""
+
+
+def _extract(reply: str, language: Language, entry_point: str | None, prompt: str) -> tuple[str, bool]:
+    """The code, and whether it is the reply from its very start, with no fence."""
+    if not isinstance(reply, str):
+        raise InputError(f"a reply must be text, not {type(reply).__name__}")
+    text, syntax = reply.replace("\r\n", "\n"), language.syntax
+    pieces = _answer(read_pieces(text, language), syntax)
+    blocks = [piece for piece in pieces if piece.tag is not None and piece.text.strip()]
+    # Beside fenced blocks, only the reply's opening can be code.
+    bare = [piece for piece in (pieces[:1] if blocks else pieces) if piece.tag is None and piece.text.strip()]
+    if not blocks and len(bare) < 2:
+        code = without_sentences(bare[0].text, syntax) if bare else "" if len(pieces) > 1 else text
+        return (reply, True) if code == text else (code, bool(code) and text.startswith(code))
+    bare = [piece._replace(text=without_sentences(piece.text, syntax)) for piece in bare]
+    found = [piece for piece in bare if has_code(piece.text, syntax)] + blocks or bare
+    if len(found) == 1:
+        return found[0].text, False
+    given = syntax.outline(syntax.closed(prompt))
+    names = frozenset[str]().union(*(part.defines for part in given.parts)) if given else frozenset[str]()
+    return answer_of(found, language, entry_point or _last_function(prompt, syntax) or None, names), False
+
+
+def _answer(pieces: list[Piece], syntax: Syntax) -> list[Piece]:
+    """Reasoning that never ends stands in if nothing else has code: it is all there is."""
+    spoken = [piece for piece in pieces if not piece.is_aside]
+    if pieces[-1].is_aside and not any(piece.tag or has_code(piece.text, syntax) for piece in spoken):
+        return pieces
+    return spoken
+
+
+def _fence_tags(reply: str, language: Language) -> set[str]:
+    pieces = _answer(read_pieces(reply, language), language.syntax)
+    return {piece.tag for piece in pieces if piece.tag is not None}
+
+
+def is_in_another_language(reply: str, language: str) -> bool:
+    """Whether it has fences, and each of them names something else."""
+    known = named_language(language)
+    tags = _fence_tags(reply, known)
+    return bool(tags) and not any(tag in _NEUTRAL_TAGS or language_of_tag(tag) == known.name for tag in tags)
+
+
+def evident_language(reply: str, usual: str) -> str:
+    """For problems that take any language: the one that the fences name, or that the text plainly is."""
+    language = named_language(usual)
+    found = {language_of_tag(tag) for tag in _fence_tags(reply, language) if tag} - {None}
+    if not found:
+        outline = language.syntax.outline(extract_code(reply, usual))
+        if not (outline and outline.parses):
+            found = {name for name in runner_classes() if any(sign in reply for sign in syntax_of(name).signs)}
+    return (found.pop() if len(found) == 1 else None) or usual
