@@ -33,7 +33,7 @@ GUARDS = {
     "network namespace": ("namespaces", "second_wall", [(CELL + "namespaces.py", " | NEW_NETWORK)", ")")]),
     "landlock's tcp": ("landlock", "second_wall", [(CELL + "landlock.py", "CONNECT = 3", "CONNECT = 0")]),
     "unix sockets": ("landlock", "unix_sockets", [("jail/bpf.py", "if landlocked:  #", "if False:  #")]),
-    "signals": ("namespaces", "signalled and launcher", [("jail/bpf.py", "ask, policy.SIGNALLING", "allow, policy.SIGNALLING")]),
+    "signals": ("namespaces", "signalled and launcher", [("jail/bpf.py", "ask, policy.SIGNALLING", "allow, policy.SIGNALLING"), (CELL + "probe.py", 'if facts.get("syscall") != "kill"', "if False")]),
     "steering": ("landlock", "signalled and outsider", [("jail/bpf.py", "ask, policy.STEERING", "allow, policy.STEERING")]),
     "launcher's memory": ("namespaces", "signalled and launcher", [(CELL + "launcher.py", "if libc.prctl(", "if 0 and libc.prctl(")]),
     "priority": ("namespaces", "priority", [("jail/bpf.py", "lib.ERRNO(0), policy", "lib.ALLOW, policy")]),

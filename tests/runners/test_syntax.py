@@ -41,6 +41,10 @@ def test_tokens_lie_where_they_say_in_any_text(language):
         assert all(text.startswith(token.text, token.start) for token in syntax_of(language).tokens(text))
 
 
+def test_a_here_document_that_ends_in_a_backslash_is_read_to_its_end():
+    assert not syntax_of("perl").outline("(<<END;\n\\").parses
+
+
 @pytest.mark.parametrize(("language", "unit"), [("java", "a<"), ("perl", "q{")])
 def test_text_that_would_take_the_parser_a_minute_is_given_up(language, unit):
     assert syntax_of(language).outline(unit * 100_000) is None

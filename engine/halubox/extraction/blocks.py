@@ -168,10 +168,10 @@ class _Reader:
         if not (outline and outline.parses):
             return False
         tokens = self._language.syntax.tokens(code) or ()
-        texts = [token for token in tokens if token.kind in ("string", "comment") and token.text[:2] != "``"]
+        texts = [token for token in tokens if token.kind in ("string", "comment")]
         spans = [(start + token.start, start + token.start + len(token.text)) for token in texts]
         is_last = end == len(self._text) == marks[-1].end()
-        return not is_last and all(any(a < mark.start() and mark.end() <= b for a, b in spans) for mark in marks)
+        return not is_last and all(any(a <= mark.start() and mark.end() <= b for a, b in spans) for mark in marks)
 
 
 def read_pieces(reply: str, language: Language) -> list[Piece]:

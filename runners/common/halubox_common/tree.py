@@ -37,7 +37,7 @@ class Tree:
     def __init__(self, text: str, root: Node) -> None:
         self.text = text
         self.root = root
-        self._place: Callable[[int], int] = int
+        self._place: Callable[[int], int] = functools.partial(min, len(text))
         if not text.isascii():
             sizes = (len(character.encode(errors="replace")) for character in text)
             places = {offset: index for index, offset in enumerate(accumulate(sizes, initial=0))}
@@ -61,12 +61,17 @@ class Tree:
 
 @functools.lru_cache(maxsize=4)
 def _parse(grammar: str, text: str) -> Tree | None:
-    data = text.encode(errors="replace")
+    # Perl's grammar never returns from a here-document whose last line has a backslash and no end.
+    data = text.encode(errors="replace") + b"\n\n"
     parser = Parser(_language(grammar))
     deadline = time.thread_time() + PARSE_SECONDS
+    is_cut = False
 
     def read(offset: int, _: object) -> bytes:
-        return data[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
+        nonlocal data, is_cut
+        if not is_cut and time.thread_time() >= deadline:
+            data, is_cut = data[:offset] + b"\n\n", True
+        return data[offset : offset + _CHUNK]
 
     root = parser.parse(read).root_node
     return Tree(text, root) if time.thread_time() < deadline else None
