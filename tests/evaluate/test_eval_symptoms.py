@@ -32,6 +32,8 @@ CASES = [
     ("js", "function f() {", CUT, None),
     ("js", "function f( {;}", SYNTAX, None),
     ("perl", "foo(1);", OWN, "foo"),
+    ("perl", "my $s = 13; $s->length;", API, "->length"),
+    ("perl", "sub f {\n  my $x = g(1,", CUT, None),
     ("perl", "use No::Pe;", API, "No::Pe"),
     ("perl", "use List::Util qw(zap);", API, "List::Util::zap"),
     ("perl", "sub f {\n1;\n", CUT, None),

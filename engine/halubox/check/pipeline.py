@@ -63,7 +63,7 @@ class _Pipeline:
             return "skipped"
         status: Status = "passed"
         lines = target.source.text.split("\n") if self.gate.comments else []
-        for finding in findings_of(target.path, target.source.text, found.alarms):
+        for finding in findings_of(target.path, target.source.text, target.language, found.alarms):
             if is_silenced(finding, lines, self.gate.ignored):
                 self.report.silenced.append(finding)
             else:

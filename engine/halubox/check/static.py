@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from halubox.check.findings import Finding
 from halubox.check.spelling import closest
+from halubox.core.registry import syntax_of
 from halubox.grading.degeneration.rules import degeneration
 from halubox.model.jobs import Job
 from halubox.model.taxonomy import CATEGORIES
@@ -34,11 +35,12 @@ def _finding(path: str, alarm: Alarm, degenerate: bool, suggest: bool) -> Findin
     )
 
 
-def findings_of(path: str, text: str, alarms: Iterable[Alarm]) -> list[Finding]:
+def findings_of(path: str, text: str, language: str, alarms: Iterable[Alarm]) -> list[Finding]:
     """Degenerate text outranks every other label where it does not parse, as it does in a run."""
     distinct = {(alarm.line or 0, alarm.column or 0, alarm.rule, alarm.message): alarm for alarm in alarms}
     ordered = [distinct[key] for key in sorted(distinct)]
-    degenerate = any(alarm.rule == "syntax" for alarm in ordered) and degeneration(text, parses=False)
+    is_broken = any(alarm.rule == "syntax" for alarm in ordered)
+    degenerate = is_broken and degeneration(text, syntax_of(language), parses=False)
     return [_finding(path, alarm, bool(degenerate), n < MOST_SUGGESTIONS) for n, alarm in enumerate(ordered)]
 
 

@@ -11,7 +11,7 @@ from halubox.core.builds import build_program
 from halubox.core.grader import Grader, feed, program_for
 from halubox.core.ledger import Ledger
 from halubox.core.output_checker import OutputChecker
-from halubox.core.registry import BUGS, blame, log_bug
+from halubox.core.registry import BUGS, blame, log_bug, syntax_of
 from halubox.core.scheduler import Scheduler
 from halubox.core.tools import BuildLimitError, JobTools, Shared
 from halubox.grading.verdicts import Finding, of_compiler
@@ -235,7 +235,11 @@ class Trial:
         from halubox.grading.degeneration.rules import degeneration
 
         labelled = [test for test in failures if test.verdict not in ("sandbox_error", "forbidden_syscall")]
-        if not labelled or not degeneration(self._job.source, parses=labelled[0].verdict != "compile_error"):
+        if not labelled:
+            return False
+        parses, first = labelled[0].verdict != "compile_error", self._job.tests[0]
+        syntax = syntax_of(self._runner.name)
+        if not degeneration(self._job.source, syntax, parses=parses, test=first.code or first.call or ""):
             return False
         for test in labelled:
             test.hallucination = label("logic_breakdown", "source")

@@ -37,7 +37,7 @@ class StaticRow(Struct, kw_only=True):
 def _check(box: Sandbox, sample: Sample) -> StaticRow:
     """Comments silence nothing here, and a security finding fails nothing: tests do not look for those."""
     found = inspect(box, sample.job)
-    findings = findings_of("", sample.job.source, found.alarms or ())
+    findings = findings_of("", sample.job.source, sample.job.language, found.alarms or ())
     findings.sort(key=lambda finding: finding.security)
     verdict = "failed" if findings and not findings[0].security else "passed"
     return StaticRow(

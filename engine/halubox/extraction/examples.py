@@ -15,6 +15,7 @@ def without_examples(source: str, syntax: Syntax, tested: Collection[str]) -> st
         return source
     parts = outline.parts
     wanted = {name for part in parts for name in part.defines if name in tested}
+    wanted |= {part.name for part in parts if any(member.name in tested for member in part.members)}
     statements = [part for part in parts if part.kind in ("statement", "variable")]
     if not (wanted and statements):
         return source

@@ -65,13 +65,14 @@ def _parse(grammar: str, text: str) -> Tree | None:
     data = text.encode(errors="replace") + b"\n\n"
     parser = Parser(_language(grammar))
     deadline = time.thread_time() + PARSE_SECONDS
-    is_cut = False
+    end = len(data)
 
     def read(offset: int, _: object) -> bytes:
-        nonlocal data, is_cut
-        if not is_cut and time.thread_time() >= deadline:
-            data, is_cut = data[:offset] + b"\n\n", True
-        return data[offset : offset + _CHUNK]
+        nonlocal end
+        if time.thread_time() < deadline:
+            return data[offset : offset + _CHUNK]
+        end = min(end, offset + 2)
+        return b"\n" * (end - offset)
 
     root = parser.parse(read).root_node
     return Tree(text, root) if time.thread_time() < deadline else None

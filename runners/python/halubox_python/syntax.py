@@ -15,6 +15,7 @@ from halubox_common.tree import Kind, Tree, TreeSyntax, without
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 _DEFINITIONS: dict[str, Kind] = {"function_definition": "function", "class_definition": "class"}
 _COMPOUND = ("if", "for", "while", "with", "try", "async", "match", "def", "class", "@")
+_SHOWING = frozenset("print pprint input stdin stdout assert exit quit unittest doctest pytest __name__".split())
 _BUILTINS = frozenset(vars(builtins))
 
 # LiveCodeBench's, in its order, with the recursion limit of verl's prime_code.
@@ -56,7 +57,7 @@ class PythonSyntax(TreeSyntax):
         | dict.fromkeys(("parameters", "lambda_parameters", "as_pattern_target"), "*"),
         accessors=frozenset({"attribute", "subscript"}),
         calls=frozenset({"call", "assert_statement"}),
-        showing=frozenset("print pprint input stdin stdout assert exit quit unittest doctest pytest".split()),
+        showing=_SHOWING,
         labels={"attribute": "attribute", "keyword_argument": "name"},
         globalisers=frozenset({"global_statement"}),
     )

@@ -1,55 +1,105 @@
 """Decides whether a failing program's text has broken down: CodeHalu's `logic_breakdown`.
 
-Length alone is no evidence, and neither is a pattern that comes to a proper end.
+Length alone is no evidence, and neither is a pattern that comes to a proper end. See docs/labels.md.
 """
 
 import re
+from collections import Counter
 
-from halubox.grading.degeneration.enumeration import enumeration, is_cut_off
-from halubox.grading.degeneration.lexer import Token, is_unclosed, tokenize, tokenize_text
-from halubox.grading.degeneration.noncode import is_gibberish, is_prose
-from halubox.grading.degeneration.stutter import stutter
+from halubox.grading.degeneration.repetition import DEFINITION_COPIES, endless_pattern, stutter
+from halubox.grading.degeneration.words import Word, ends_unfinished, is_torn, split_lines, split_words, unmatched
+from halubox.grading.prose import is_sentence
+from halubox.runner import Outline, Syntax
 
 _WINDOW = 24_000
 """Characters read at each end of a longer source. A model that loses its way stays lost to the end."""
-_LONG_STRING = 100
+_PROSE_SHARE = 0.7
+_LEAST_STRAY_BRACKETS = 5
+_BLOB = 40
 
 
-def degeneration(source: str, *, parses: bool) -> str | None:
-    """Why the source of a failing program is degenerate, or None. `parses` is False after a compile error."""
-    tokens = tokenize(_program_text(source))
-    if not tokens:
-        return "the source is empty"
-    if all(token.kind in ("comment", "newline") for token in tokens) and not is_unclosed(tokens[-1]):
-        return "the source has only comments"
-    if is_prose(tokens, parses=parses):
+def degeneration(source: str, syntax: Syntax, *, parses: bool, test: str = "") -> str | None:
+    """Why the source of a failing program is degenerate, or None.
+
+    `parses` is False after a compile error. `test` is the test's code, or the name that it calls.
+    """
+    source = _ends_of(source.strip())
+    words = split_words(source, syntax)
+    if all(word.in_comment or word.text[0] in '"\n`' for word in words):
+        return "the source has no code"
+    outline = syntax.outline(syntax.closed(source)) or Outline((), False)
+    if name := _unwritten_function(outline, test):
+        return f"the function {name} is left unwritten"
+    if _is_prose(words, syntax, parses=parses):
         return "the source is prose, not code"
-    opened = _open_up_text(tokens)
-    cut_off = is_cut_off(opened, tokens[-1], parses=parses)
-    reason = stutter(opened, cut_off=cut_off, parses=parses) or enumeration(opened, cut_off=cut_off)
-    if reason is None and not parses and is_gibberish(tokens):
-        return "the source is gibberish, not code"
+    definitions = Counter(source[part.start : part.end] for part in outline.parts if part.kind == "function")
+    if (copies := max(definitions.values(), default=0)) >= DEFINITION_COPIES:
+        return f"a function is repeated {copies} times"
+    if reason := _repetition(words, outline, syntax, parses=parses):
+        return reason
+    return "the source is gibberish, not code" if _is_gibberish(words, parses=parses) else None
+
+
+def _ends_of(source: str) -> str:
+    if len(source) <= 2 * _WINDOW:
+        return source
+    head, tail = source[:_WINDOW], source[-_WINDOW:]
+    return (head.rpartition("\n")[0] or head) + "\n" + (tail.partition("\n")[2] or tail)
+
+
+def _unwritten_function(outline: Outline, test: str) -> str | None:
+    """The one that the test names or, if there is no test code, the last of a program that has no other."""
+    functions = {part.name: part for part in outline.with_members if part.kind == "function" and part.name}
+    unwritten = [name for name, part in functions.items() if part.unwritten]
+    if not test:
+        return unwritten[-1] if unwritten and (len(unwritten) == len(functions) or "main" in unwritten) else None
+    # A constructor is often empty for good reason.
+    classes = {part.name for part in outline.parts if part.kind == "class"}
+    asked = (name for name in unwritten if name not in classes and name != "main" and not name.startswith("_"))
+    return next((name for name in asked if re.search(rf"\b{re.escape(name)}\b", test)), None)
+
+
+def _is_prose(words: list[Word], syntax: Syntax, *, parses: bool) -> bool:
+    prose = code = 0
+    for line in split_lines([word for word in words if not word.in_comment or word.text == "\n"]):
+        texts = ["0" if len(word.text) > 1 and word.text[0] == '"' else word.text for word in line]
+        size = sum(map(len, texts))
+        if is_sentence(" ".join(texts).replace(" ' ", "'"), syntax.keywords):
+            prose += size
+        elif texts[0] in syntax.keywords or any(text in "=([{};<" for text in texts):
+            code += size
+    return prose > 0 and (code == 0 if parses else prose >= _PROSE_SHARE * (prose + code))
+
+
+def _repetition(words: list[Word], outline: Outline, syntax: Syntax, *, parses: bool) -> str | None:
+    """Closing brackets that a harness put after a torn line do not mend it."""
+    end = len(words)
+    while not parses and 2 < end > len(words) - 6 and words[end - 1].text in ("}", "\n"):
+        end -= 1
+    if end < len(words) and ends_unfinished(words[:end]) and words[end - 1].text not in ("{", ","):
+        words = words[:end]
+    left_open = bool(unmatched(words)[0]) and words[-1].text not in ")]}"
+    cut_off = is_torn(words, None) or (
+        not parses and (left_open or ends_unfinished(words) or is_torn(words, syntax.keywords))
+    )
+    # Comments, imports and variables that nothing uses lead nowhere, cut off or not.
+    leads_nowhere = words[-1].in_comment or (
+        len(outline.parts) > 20 and all(part.kind in ("import", "variable") for part in outline.parts[-20:])
+    )
+    reason = stutter(words, cut_off=cut_off or words[-1].in_comment)
+    if not reason and (cut_off or leads_nowhere) and endless_pattern(words, syntax.keywords, cut_off=cut_off):
+        return "one pattern goes on and on until the text stops"
     return reason
 
 
-def _program_text(source: str) -> str:
-    source = source.lstrip("\ufeff").strip()
-    if data_section := re.search(r"\n__(?:DATA|END)__\b", source):
-        return _program_text(source[: data_section.start()]) + "\n__END__"
-    if len(source) > 2 * _WINDOW:
-        source = source[:_WINDOW] + source[-_WINDOW:]
-    return source
-
-
-def _open_up_text(tokens: list[Token]) -> list[Token]:
-    """Splits comments into words, and a string that runs on to the end. Other strings are data."""
-    opened: list[Token] = []
-    for index, token in enumerate(tokens):
-        runs_on = token is tokens[-1] and len(token.text) > _LONG_STRING and is_unclosed(token)
-        # Triple quotes at the start of a line are a docstring, unless an expression is under way.
-        is_operand = token.text[0] in "\"'" and index > 1 and tokens[index - 2].text in ("(", "=", ",", "\\")
-        if (token.kind == "comment" and not is_operand) or runs_on:
-            opened += tokenize_text(token.text)
-        else:
-            opened.append(token)
-    return opened
+def _is_gibberish(words: list[Word], *, parses: bool) -> bool:
+    """It is one long word, or has no word at all, or a quarter of its brackets close nothing."""
+    code = [word for word in words if not word.in_comment and word.text != "\n"]
+    if len(code) == 1:
+        return len(code[0].text) >= _BLOB
+    if parses:
+        return False
+    stray = unmatched(words)[1]
+    brackets = sum(word.text in "()[]{}" for word in code)
+    has_no_word = len(code) >= 8 and not any(word.is_name for word in code)
+    return has_no_word or (stray >= _LEAST_STRAY_BRACKETS and 4 * stray >= brackets)
