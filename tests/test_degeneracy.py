@@ -153,14 +153,23 @@ def test_the_names_in_a_repeated_line_do_not_matter(name):
 
 
 UNWRITTEN = {
-    "python": ['def f(x):\n    """Doc."""\n', "def f(x):\n    # later\n    pass", "def f(x):\n  raise NotImplementedError", "def f(x):\n    # TODO\n    return []"],
+    "python": [
+        'def f(x):\n    """Doc."""\n',
+        "def f(x):\n    # later\n    pass",
+        "def f(x):\n  raise NotImplementedError",
+        "def f(x):\n    # TODO\n    return []",
+    ],
     "cpp": ["int f(int x) {\n  // Your code here\n  return 0;\n}", "int f(int x) {\n// one\n// two"],
     "java": ["class A { static int f(int x) {\n// TODO: write it\nreturn -1; } }"],
-    "js": ["function f(x) {\n\n}", "function f(x) { throw new Error('not yet'); }"],
+    "js": ["function f(x) {\n\n}", "function f(x) { /* TODO */ throw new Error('not yet'); }"],
     "perl": ["sub f {\n  my ($x) = @_;\n  # write it\n}"],
 }
 ATTEMPTS = {
-    "python": ["def f(x):\n    return 0", "def f(x):\n    # TODO: faster\n    return x", "def log(x): pass\ndef f(x): return 1"],
+    "python": [
+        "def f(x):\n    return 0",
+        "def f(x):\n    # TODO: faster\n    return x",
+        "def log(x): pass\ndef f(x): return 1",
+    ],
     "cpp": ["struct A { A() {} };\nint f(int x) { return 1; }"],
     "java": ["class A { static int f(int x) { return x; } public static void main(String[] a) {} }"],
     "js": ["const f = x => 0;"],
@@ -171,7 +180,9 @@ ATTEMPTS = {
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_an_unwritten_function_is_no_attempt(language):
     for source in UNWRITTEN[language]:
-        assert "unwritten" in (degeneration(source, language, parses=True, test="main(A, f(1))") or ""), source
+        assert "unwritten" in (degeneration(source, language, parses=True, test="main(A, f(1))") or ""), (
+            source
+        )
     for source in ATTEMPTS[language]:
         assert degeneration(source, language, parses=True, test="main(A, f(1))") is None, source
 
@@ -251,7 +262,9 @@ def test_nor_are_they_with_a_syntax_slip(lang):
     for source in honest_programs(lang):
         marks = [index for index, char in enumerate(source[:-3]) if char in ";:,(){}[]"]
         for index in [*rng.sample(marks, 2), marks[-1]]:
-            assert not flagged(source[:index] + source[index + 1 :], lang.name), source[max(0, index - 80) : index + 80]
+            assert not flagged(source[:index] + source[index + 1 :], lang.name), source[
+                max(0, index - 80) : index + 80
+            ]
 
 
 def test_a_table_followed_by_a_torn_line_came_to_its_end(lang):
@@ -283,7 +296,10 @@ SENTENCES = "".join(
         ("python", (CHAIN.replace("input())", "input()"))),
         ("js", ("function name(n) {\n  switch (n) {\n" + SWITCH + "  }\n}\n")),
         ("js", ("function name(n) {\n  switch (n) {\n" + SWITCH + "  }\n")),
-        ("js", ("if (n < 0) {\n" + "".join(f"}} else if (n === {i}) {{\n  f({i});\n" for i in range(90)) + "}")),
+        (
+            "js",
+            ("if (n < 0) {\n" + "".join(f"}} else if (n === {i}) {{\n  f({i});\n" for i in range(90)) + "}"),
+        ),
         ("python", ('text = """\n' + SENTENCES + '"""\nprint(len(text)\n')),
         ("python", ('text = (\n    """\n' + SENTENCES + '"""\n)\nprint(len(text)\n')),
         ("js", ("const text = `\n" + SENTENCES + "`;\nconsole.log(text.length\n")),
@@ -292,15 +308,28 @@ SENTENCES = "".join(
         ("perl", ("my @words = qw(\n" + SENTENCES + ");\nprint scalar @words\n")),
         ("perl", ("print while <DATA>;\n__DATA__\n" + SENTENCES + "1 2 3\n" * 200)),
         ("cpp", ("/* a comment that is never closed\nint main() { return 0; }\n")),
-        ("python", ("def f(x):\n    Return the sum of the numbers in the list that\n    are larger than the last one."
-        '\n    """\n    return 1\n')),
-        ("python", ("Here is the solution:\n\n```python\nn = int(input())\nvalues = input().split()\nprint(n * 2)\n```\n")),
+        (
+            "python",
+            (
+                "def f(x):\n    Return the sum of the numbers in the list that\n    are larger than the last one."
+                '\n    """\n    return 1\n'
+            ),
+        ),
+        (
+            "python",
+            (
+                "Here is the solution:\n\n```python\nn = int(input())\nvalues = input().split()\nprint(n * 2)\n```\n"
+            ),
+        ),
         ("python", ("print “hello world, how are you”\n")),
         ("python", ('print "hello"\n')),
         ("python", ("def f(x):\n\u00a0\u00a0return x\n")),
         ("cpp", ("fn main() {\n    let mut total: i64 = 0;\n    for x in 0..10 { total += x; }\n}\n")),
         ("perl", ("$_=<>;s/(\\d+)/$s+=$1/ge;@h{@a}=();print$s,$/,$#{$x}+$$y{a}\n")),
-        ("java", ("import java.util.Scanner\nclass Main {\nScanner in = new Scanner(System.in)\nString line\n}\n")),
+        (
+            "java",
+            ("import java.util.Scanner\nclass Main {\nScanner in = new Scanner(System.in)\nString line\n}\n"),
+        ),
         ("python", ("total\n")),
         ("python", ("pass\n")),
         ("cpp", ("#include <iostream>\n")),

@@ -17,4 +17,7 @@ def test_a_reply_gets_its_verdict(box, tmp_path, row):
     options = Options(prelude="--prelude" in row["flags"])
     (sample,) = open_benchmark(tmp_path / "samples.json", tmp_path / "problems.json", options).samples()
     (result,) = box.run_many([sample.job])
-    assert result.verdict == ("passed" if row["passes"] else "wrong_answer"), (sample.job.source, result.error)
+    assert result.verdict == ("passed" if row["passes"] else "wrong_answer"), (
+        sample.job.source,
+        result.error,
+    )

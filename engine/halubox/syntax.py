@@ -91,7 +91,9 @@ class Syntax:
         """The source with what it needs from the other blocks of a reply."""
         return "\n".join([*imports, *definitions, source])
 
-    def complete(self, prompt: str, code: str, entry_point: str | None, *, raw: bool, leave_open: bool) -> str:
+    def complete(
+        self, prompt: str, code: str, entry_point: str | None, *, raw: bool, leave_open: bool
+    ) -> str:
         """One source from a prompt that ends inside a function, and the code of a reply.
 
         The code may go on from the prompt or bring the whole function. It is `raw` if it was the whole

@@ -7,7 +7,7 @@ import pytest
 
 from halubox import Sandbox
 from halubox.core.cache import Cache
-from halubox_cpp.compiler import Compiler
+from halubox_cpp.build import Compiler
 
 CALL = [{"call": "add", "args": [1, 2], "returns": 3}]
 PRINTS = [{"input": "", "output": "1"}]

@@ -5,7 +5,6 @@ import random
 import pytest
 
 from halubox import InputError
-
 from halubox.runner import Program
 from halubox_java.unit import join
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from halubox.runner import Attempt, Build, Limits, Outcome, Program, Source
-from halubox_perl import alarms, faults, idle, modules, script, static
+from halubox_perl import build, faults, idle
+from halubox_perl.static import alarms, checker, project
 from static_checks import static_findings
 
 SIZE = 1 << 20
@@ -18,13 +19,13 @@ def failing(code, stderr=b"", report=b""):
 
 # Quadratic work on any of these would take from minutes to hours.
 def test_long_stuttering_text_is_read_to_its_end():
-    assert script.preloads("use " + "a" * SIZE) == ()
-    assert script.prepare(Program("", "<<" + "A" * SIZE + "\n"))[1] == ["end", "3"]
-    assert script.prepare(Program("caller(" + " " * SIZE + "x unless caller(" + " " * SIZE, call="f"))[1]
-    assert script.for_checking("#!" + "perl" * (SIZE // 4)).startswith("#!")
+    assert build.preloads("use " + "a" * SIZE) == ()
+    assert build.prepare(Program("", "<<" + "A" * SIZE + "\n"))[1] == ["end", "3"]
+    assert build.prepare(Program("caller(" + " " * SIZE + "x unless caller(" + " " * SIZE, call="f"))[1]
+    assert build.for_checking("#!" + "perl" * (SIZE // 4)).startswith("#!")
     assert failing("END{" * (SIZE // 4)) is None
-    assert not modules.is_fragment(Source("a.pl", "\n" * SIZE, None))
-    assert not static._SUPPLIED_ELSEWHERE.search("#!" + "perl" * (SIZE // 4))
+    assert not project.is_fragment(Source("a.pl", "\n" * SIZE, None))
+    assert not checker._SUPPLIED_ELSEWHERE.search("#!" + "perl" * (SIZE // 4))
     assert not idle.is_idle("q(" * (SIZE // 10))
     errors = 'Global symbol "$x" requires explicit package name at a line 1.\n' * (SIZE // 60)
     assert len(list(alarms.compile_errors(errors, [], "a"))) == alarms.MOST_ALARMS
@@ -37,7 +38,7 @@ def test_a_long_blank_value_is_summed_up():
 
 def test_many_here_documents_hide_what_they_hold():
     code = "print <<A;\n__END__\nA\n" * 101
-    assert script.prepare(Program("", code))[0].endswith("reached_end();\n")
+    assert build.prepare(Program("", code))[0].endswith("reached_end();\n")
 
 
 def forging(event):

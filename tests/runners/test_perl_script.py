@@ -5,7 +5,7 @@ import random
 import pytest
 
 from halubox.runner import Program
-from halubox_perl.script import preloads, prepare
+from halubox_perl.build import preloads, prepare
 
 PIECES = ["print 1;", "\n", "\n=pod\n", "\n=cut\n", "\n__END__\n", "<<A;\n", "\nA\n", "\n# line 9\n", "exit"]
 

@@ -16,6 +16,9 @@ from halubox.model.jobs import Job
 Linker = Callable[[Record], list[str]]
 """Gives the tasks that a sample row answers, or raises InputError."""
 
+USUAL_LANGUAGE = "python"
+"""That of the public training sets, whose rows name none."""
+
 _INTERACTIVE = re.compile(
     r"\bthis (?:is an interactive (?:problem|task)|(?:problem|task) is interactive)", re.IGNORECASE
 )
@@ -32,7 +35,7 @@ class Problem(Struct, frozen=True, kw_only=True):
     entry_point: str | None = None
     test_closes_function: bool = False
     as_module: bool = False
-    """The publisher's grader does not run Python code under `if __name__ == "__main__"`."""
+    """The publisher's grader imports the program, so what only a script would run stays idle."""
     subset: str | None = None
 
 

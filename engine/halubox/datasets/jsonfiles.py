@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import IO
 
+from halubox.datasets.jsontext import DECODER
 from halubox.datasets.testfiles.reader import file_name, json_problem, unreadable
-from halubox.grading.values import parse_integer
 from halubox.model.errors import InputError
 
 Row = tuple[int, object | InputError]
@@ -24,7 +24,6 @@ _LOOKAHEAD = 16
 _PARQUET_BATCH = 16
 _BLANK = " \t\r\n\ufeff"
 _NOT_BLANK = re.compile(f"[^{_BLANK}]")
-_DECODER = json.JSONDecoder(parse_int=parse_integer)
 _OTHER_KINDS = {b"PK\3\4": "zip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zX": "xz", b"BZh": "bzip2"}
 _UNREAD = "nothing after it can be read"
 
@@ -92,7 +91,7 @@ def _read_line(text: IO[str]) -> str:
 
 def _line_row(line: str) -> object:
     try:
-        return _bad_bytes(line) or _DECODER.decode(line)
+        return _bad_bytes(line) or DECODER.decode(line)
     except json.JSONDecodeError as error:
         if error.msg.startswith("Extra data"):
             return InputError(f"column {error.colno}: there is more after the row; write one row a line")
@@ -157,7 +156,7 @@ class _Values:
     def _value(self) -> object:
         while True:
             try:
-                value, end = _DECODER.raw_decode(self._buffer, self._at)
+                value, end = DECODER.raw_decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
                 cut = error.msg.startswith("Unterminated") or error.pos + _LOOKAHEAD > len(self._buffer)
                 if cut and self._read_more():

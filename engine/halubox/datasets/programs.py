@@ -27,7 +27,12 @@ def make_job(problem: Problem, code: str, language: str | None, options: Options
     else:
         tested = frozenset[str]().union(*(_words(test.code or test.call or "") for test in problem.job.tests))
         source = source_for_tests(
-            problem.prompt or "", code, language, problem.entry_point, tested, leave_open=problem.test_closes_function
+            problem.prompt or "",
+            code,
+            language,
+            problem.entry_point,
+            tested,
+            leave_open=problem.test_closes_function,
         )
     if problem.as_module:
         source = syntax.as_module(source)

@@ -41,7 +41,9 @@ def reply_text(reply: object, place: str) -> str:
     if isinstance(reply, Mapping) and not reply.keys().isdisjoint({"content", "text", "role"}):
         reply = reply.get("content", reply.get("text")) or ""  # It may hold only a tool call.
         if isinstance(reply, list) and all(isinstance(part, Mapping) for part in reply):
-            texts = (part.get("text") for part in reply if part.get("type", "text") in ("text", "output_text"))
+            texts = (
+                part.get("text") for part in reply if part.get("type", "text") in ("text", "output_text")
+            )
             reply = "".join(text for text in texts if isinstance(text, str))
     if not isinstance(reply, str):
         raise wrong(place, reply, "a string or a list of messages")

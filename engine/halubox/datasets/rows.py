@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from halubox.datasets.jsonfiles import read_rows
+from halubox.datasets.jsontext import DECODER
 from halubox.datasets.model import BadRow, Row
 from halubox.datasets.testfiles.reader import read_text
-from halubox.grading.values import loads
 from halubox.model.errors import InputError
 from halubox.validation.fields import plain_lines, wrong
 
@@ -118,7 +118,7 @@ def nested(row: Row, key: str) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        return loads(value) if value.strip() else None
+        return DECODER.decode(value) if value.strip() else None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{key!r} does not hold valid JSON: {error}") from None
 

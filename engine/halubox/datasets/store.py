@@ -1,27 +1,19 @@
 """Keeps problems in a temporary file: a data set can be many times the size of memory."""
 
-import marshal
 import os
+import pickle
 import tempfile
 import weakref
 import zlib
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from halubox.datasets.rows import Record
 from halubox.model.errors import InputError, SandboxError
 
 
-def _plain(value: Any) -> Any:
-    """Parquet also has dates and decimals, which marshal refuses."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value if isinstance(value, str | bytes | int | float | None) else str(value)
-
-
 class ProblemStore:
+    """The file has no name, so nothing but our own rows is ever unpickled."""
+
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
@@ -36,13 +28,13 @@ class ProblemStore:
         return task_id in self._spans
 
     def add(self, task_id: str, record: Record, aliases: Iterable[str] = ()) -> None:
-        row = _plain(record.row)
+        row = record.row
         if task_id in self._spans:
             first = self.get(task_id)
             if first.row != row:
                 self._clashes[task_id] = f"{first.file}:{first.line} and {record.file}:{record.line}"
             return
-        data = zlib.compress(marshal.dumps((record.file, record.line, record.position, row)), 1)
+        data = zlib.compress(pickle.dumps((record.file, record.line, record.position, row)), 1)
         try:
             self._spans[task_id] = (self._file.tell(), len(data))
             self._file.write(data)
@@ -54,7 +46,7 @@ class ProblemStore:
 
     def get(self, task_id: str) -> Record:
         start, size = self._spans[task_id]
-        return Record(*marshal.loads(zlib.decompress(os.pread(self._file.fileno(), size, start))))
+        return Record(*pickle.loads(zlib.decompress(os.pread(self._file.fileno(), size, start))))
 
     def check_unique(self, task_id: str) -> None:
         if task_id in self._clashes:

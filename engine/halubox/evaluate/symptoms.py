@@ -24,8 +24,8 @@ def classify(result: Result, source: str) -> tuple[Symptom | None, Invented | No
     syntax = syntax_of(result.language)
     clue = syntax.clue(error.name, error.message)
     kind = clue and clue.kind
-    if label in ("identity", "external_source"):
-        return _of_missing(clue, source, syntax, imported=label == "external_source")
+    if label in ("identity", "external_source") or (label == "logic_breakdown" and kind == "missing_module"):
+        return _of_missing(clue, source, syntax, imported=label != "identity")
     if result.verdict == "compile_error" and kind in ("syntax", "cut_off"):
         stops_early = kind == "cut_off" or _stops_early(error, source, syntax)
         return ("incomplete_generation" if stops_early else "syntax_violation"), None
@@ -65,5 +65,5 @@ def _stops_early(error: Error, source: str, syntax: Syntax) -> bool:
     margins = [len(line) - len(line.lstrip()) for line in lines[at:] if line.strip()]
     if not all(margin > margins[0] for margin in margins[1:]) and at < len(lines) - 3:
         return False
-    is_inside = bool(unmatched(words)[0]) and (lines[-1][:1].isspace() or at == len(lines) - 1)
-    return ends_unfinished(words) or (is_inside and lines[-1].strip() != "}")
+    is_inside = bool(unmatched(words)[0]) and (lines[-1][:1].isspace() or len(lines) == 1)
+    return ends_unfinished(words) or (is_inside and not lines[-1].endswith("}"))

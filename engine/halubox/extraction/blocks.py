@@ -27,7 +27,9 @@ _MARK = re.compile(
 )
 _NEXT_TURN = re.compile(r"\s*+<\|(?:im_start|start|start_header_id|channel)\|>")
 _TAG = re.compile(r"[ \t]*+\{?\.?(?P<tag>[\w+.-][\w+#.-]{0,24}+)?")
-_ATTRIBUTES = re.compile(r"""\}?(?::\S*+)?(?:[ \t,]++(?:[\w-]++=\S++|\{.*\}|[\w/]++\.\w{1,4}))*+[ \t]*+$""", re.MULTILINE)
+_ATTRIBUTES = re.compile(
+    r"""\}?(?::\S*+)?(?:[ \t,]++(?:[\w-]++=\S++|\{.*\}|[\w/]++\.\w{1,4}))*+[ \t]*+$""", re.MULTILINE
+)
 _LINE_END = re.compile(r"[ \t.!]*+(?:$|<|\[|```)", re.MULTILINE)
 _MOST_QUOTED_MARKS = 8
 _MOST_SECOND_LOOKS = 16
@@ -77,7 +79,10 @@ class _Reader:
 
     def _marks(self, start: int) -> Iterator[re.Match[str]]:
         for mark in _MARK.finditer(self._text, start):
-            before, after = self._text[mark.start() - 1 : mark.start()], self._text[mark.end() : mark.end() + 1]
+            before, after = (
+                self._text[mark.start() - 1 : mark.start()],
+                self._text[mark.end() : mark.end() + 1],
+            )
             if not (before == after and after and after in "\"'`"):
                 yield mark
 
@@ -171,7 +176,9 @@ class _Reader:
         texts = [token for token in tokens if token.kind in ("string", "comment")]
         spans = [(start + token.start, start + token.start + len(token.text)) for token in texts]
         is_last = end == len(self._text) == marks[-1].end()
-        return not is_last and all(any(a <= mark.start() and mark.end() <= b for a, b in spans) for mark in marks)
+        return not is_last and all(
+            any(a <= mark.start() and mark.end() <= b for a, b in spans) for mark in marks
+        )
 
 
 def read_pieces(reply: str, language: Language) -> list[Piece]:

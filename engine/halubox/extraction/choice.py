@@ -47,7 +47,9 @@ class _Block:
             return True
         if not set(earlier.lines).issuperset(self.lines):
             return False
-        return 2 * len(self.lines) <= len(earlier.lines) or any(self._cuts(name, earlier) for name in self.written)
+        return 2 * len(self.lines) <= len(earlier.lines) or any(
+            self._cuts(name, earlier) for name in self.written
+        )
 
     def _cuts(self, name: str, earlier: "_Block") -> bool:
         """Whether it has only the beginning of a function, or lacks the last line, where the result is given."""
@@ -61,7 +63,11 @@ class _Block:
         """How plainly it is an answer."""
         if entry_point in self.written:
             return 6
-        if entry_point and self.parses and any(self.text.startswith("return", part.start) for part in self.parts):
+        if (
+            entry_point
+            and self.parses
+            and any(self.text.startswith("return", part.start) for part in self.parts)
+        ):
             return 5  # a function's body
         if self._syntax.is_program(self.text):
             return 4

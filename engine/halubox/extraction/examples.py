@@ -22,7 +22,9 @@ def without_examples(source: str, syntax: Syntax, tested: Collection[str]) -> st
     reach = {part: _reach(part, parts, wanted) for part in statements}
     kept = _needed(parts, reach, wanted)
     loose = [part for part in statements if part not in kept]
-    examples = _with_their_variables({part for part in loose if any(one.shows for one in reach[part])}, loose, parts)
+    examples = _with_their_variables(
+        {part for part in loose if any(one.shows for one in reach[part])}, loose, parts
+    )
     for part in sorted(examples, key=lambda part: -part.start):
         rest = source[part.end :]
         rest = rest.lstrip(" ").removeprefix(";").lstrip(" ")
@@ -32,7 +34,9 @@ def without_examples(source: str, syntax: Syntax, tested: Collection[str]) -> st
 
 def _reach(statement: Part, parts: Sequence[Part], wanted: set[str]) -> list[Part]:
     """The statement, and the functions and classes that it may run, short of those under test."""
-    unseen = {part.name: part for part in parts if part.kind in ("function", "class") and part.name not in wanted}
+    unseen = {
+        part.name: part for part in parts if part.kind in ("function", "class") and part.name not in wanted
+    }
     found = [statement]
     for part in found:
         found += [unseen.pop(name) for name in part.uses if name in unseen]
@@ -42,7 +46,9 @@ def _reach(statement: Part, parts: Sequence[Part], wanted: set[str]) -> list[Par
 def _needed(parts: Sequence[Part], reach: dict[Part, list[Part]], wanted: set[str]) -> set[Part]:
     """What defines the wanted names and those that they use, and what may change a variable among them."""
     variables = {name for part in reach for name in part.defines}
-    changes = {part: variables & {name for one in run for name in one.may_change} for part, run in reach.items()}
+    changes = {
+        part: variables & {name for one in run for name in one.may_change} for part, run in reach.items()
+    }
     names, kept = set(wanted), set[Part]()
     while fresh := [p for p in parts if p not in kept and names & (p.defines | changes.get(p, set()))]:
         kept.update(fresh)
@@ -59,7 +65,8 @@ def _with_their_variables(examples: set[Part], loose: list[Part], parts: Sequenc
         more = [
             part
             for part in loose
-            if part not in examples and (part.uses & gone or (part.defines & shown and not part.defines & used))
+            if part not in examples
+            and (part.uses & gone or (part.defines & shown and not part.defines & used))
         ]
         if not more:
             return examples

@@ -34,7 +34,13 @@ def complete(
 
 
 def source_for_tests(
-    prompt: str, reply: str, language: str, entry_point: str | None, tested: Collection[str], *, leave_open: bool
+    prompt: str,
+    reply: str,
+    language: str,
+    entry_point: str | None,
+    tested: Collection[str],
+    *,
+    leave_open: bool,
 ) -> str:
     """`complete`, for a prompt that may be empty, and tests that use the `tested` names."""
     known = named_language(language)
@@ -108,5 +114,7 @@ def evident_language(reply: str, usual: str) -> str:
     if not found:
         outline = language.syntax.outline(extract_code(reply, usual))
         if not (outline and outline.parses):
-            found = {name for name in runner_classes() if any(sign in reply for sign in syntax_of(name).signs)}
+            found = {
+                name for name in runner_classes() if any(sign in reply for sign in syntax_of(name).signs)
+            }
     return (found.pop() if len(found) == 1 else None) or usual

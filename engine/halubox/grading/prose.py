@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-_QUOTED = re.compile(r""""[^"]*+"|(?<!\w)[a-z]{0,2}'[^']*+'(?!\w)|`[^`]*+`""")
+_QUOTED = re.compile(r"""["“][^"”]*+["”]|(?<!\w)[a-z]{0,2}'[^']*+'(?!\w)|`[^`]*+`""")
 _ITEM = re.compile(r"[$@]?\w++(?:['’-][^\W\d]++)?|\S")
 _PUNCTUATION = frozenset(".,:!?-—–…*。，！？")
 _LONGEST = 2000

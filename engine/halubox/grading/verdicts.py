@@ -27,7 +27,9 @@ PASSED = Finding("passed")
 
 def error_of(fault: Fault, program: Program) -> Error:
     in_source = fault.line is not None and 0 < fault.line <= program.source_lines
-    return Error(fault.name[:200], fault.message[:MESSAGE_CHARS], fault.line if in_source else None)
+    # Parsers meet the end of a text on the line after its last.
+    line = min(fault.line, program.source.rstrip().count("\n") + 1) if fault.line and in_source else None
+    return Error(fault.name[:200], fault.message[:MESSAGE_CHARS], line)
 
 
 def of_compiler(fault: Fault, program: Program) -> Finding:

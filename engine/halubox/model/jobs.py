@@ -1,11 +1,20 @@
 """Tests and jobs, as plain data."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from msgspec import UNSET, Struct
 
-from halubox.model.limits import Limits
+from halubox.model.limits import Limits, Range
+
+
+class Given(NamedTuple):
+    """A field's type in JSON, where that differs from the type that it has once it is checked."""
+
+    type: object
+
+
+Text = Annotated[str | None, Given(str | int)]
 
 
 class Test(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -13,9 +22,9 @@ class Test(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
 
     __test__: ClassVar[bool] = False  # keeps pytest from collecting it in users' suites
 
-    name: str | None = None
-    input: str | None = None
-    output: str | None = None
+    name: Text = None
+    input: Text = None
+    output: Text = None
     code: str | None = None
     call: str | None = None
     args: list[Any] | None = None
@@ -27,7 +36,7 @@ class Compare(Struct, frozen=True, forbid_unknown_fields=True):
     """How output is matched. None leaves the choice to the rule."""
 
     rule: str = "tokens"
-    tolerance: float | None = None
+    tolerance: Annotated[float | None, Given(float | str)] = None
     ignore_case: bool | None = None
 
 
@@ -51,7 +60,15 @@ class Job(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     source: str
     tests: list[Test]
     limits: Limits = Limits()
-    compare: Compare = Compare()
-    checker: Checker | CheckerFunction | None = None
+    compare: Annotated[Compare, Given(Compare | str)] = Compare()
+    checker: Annotated[Checker | CheckerFunction | None, Given(Checker)] = None
     diagnose: bool = False
     fail_fast: bool = False
+    sealed: bool = False
+    """Run test code out of the solution's reach, where its runner can."""
+    max_timeouts: Annotated[int | None, Range(1, 100_000, "", "a whole number from 1 to 100000")] = None
+    """After so many tests have hit a time limit, the rest are skipped."""
+    files: Annotated[dict[str, bytes], Given(dict[str, str | dict[Literal["base64"], str]])] = {}
+    """By path. They lie beside the source, and in the working folder."""
+    fetch: tuple[str, ...] = ()
+    """Paths or globs to bring back from the working folder."""

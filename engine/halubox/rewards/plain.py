@@ -1,12 +1,10 @@
 """Turns what Arrow, pandas and OmegaConf hand over into lists and dicts."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from halubox.grading.values import parse_integer
+from halubox.datasets.jsontext import DECODER
 from halubox.model.errors import InputError
-from halubox.validation.fields import SpelledFloat
 
 
 def plain(value: Any) -> Any:
@@ -39,7 +37,7 @@ def decoded(value: Any) -> Any:
         if isinstance(value, bytes):
             value = value.decode()
         while isinstance(value, str) and _is_json(text := value.lstrip("\ufeff \t\r\n")):
-            value = json.loads(text, parse_int=parse_integer, parse_float=SpelledFloat)
+            value = DECODER.decode(text)
     except ValueError as error:
         raise InputError(f"the tests are not valid JSON: {error}") from None
     return value

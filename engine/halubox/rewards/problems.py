@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from halubox.core.registry import find_language, syntax_of
-from halubox.datasets.adapter import Dataset, Problem, refuse_interactive
+from halubox.datasets.adapter import USUAL_LANGUAGE, Dataset, Problem, refuse_interactive
 from halubox.datasets.formats.apps import Apps, Taco
 from halubox.datasets.formats.codecontests import CodeContests
 from halubox.datasets.formats.humaneval import HumanEval, with_check_call
@@ -44,7 +44,7 @@ def read_problem(row: Mapping[str, Any], column: str | None, language: str | Non
         row = present(plain(row))
         refuse_interactive(row)
         row = _innermost(row if column is None else _entered(row, column))
-        language = find_language(language or text(row, "language", "") or "python")
+        language = find_language(language or text(row, "language", "") or USUAL_LANGUAGE)
         problem = _problem({**row, "language": language})
         job = structs.replace(
             problem.job,
@@ -147,7 +147,7 @@ def _assertions(row: Row, lines: object) -> Problem:
     parts = [{**row, "test_list": [line]} for line in lines if line.strip()]
     tests = [_read(Mbpp, part).job.tests[0] for part in parts]
     entry_point = text(row, "entry_point", "") or whole.entry_point
-    if entry_point and row["language"] == "python":
+    if entry_point:
         tests = [Test(code=with_check_call(test.code or "", entry_point)) for test in tests]
     return structs.replace(whole, job=structs.replace(whole.job, tests=tests), entry_point=entry_point)
 

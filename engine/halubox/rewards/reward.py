@@ -128,7 +128,9 @@ class Reward:
             changed = Reward(**self._options | changes)
             return changed.compute_score(data_source, solution_str, ground_truth, extra_info)
         row = {**(extra_info if isinstance(extra_info, Mapping) else {}), "ground_truth": ground_truth}
-        (judgement,) = self._judge([row], [reply_text(solution_str, "a completion")], self._column or "ground_truth")
+        (judgement,) = self._judge(
+            [row], [reply_text(solution_str, "a completion")], self._column or "ground_truth"
+        )
         if not isinstance(judgement, Unjudged):
             score = self._scale.score(judgement)
         else:

@@ -1,69 +1,46 @@
 """The OpenAPI document."""
 
-from typing import Annotated, Any, Literal
+import functools
+import operator
+from types import GenericAlias, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
 
 from halubox import __version__
-from halubox.model.jobs import Checker
+from halubox.model.jobs import Given, Job
 from halubox.model.results import Result
 from halubox.server.access import PROBES
 from halubox.server.caps import CAPPED, Caps
 from halubox.server.fusion import RunCodeRequest, RunCodeResponse
 from halubox.server.replies import Problem
 
-# These describe what `parse_job` takes, which is looser than the structs that it gives.
-Text = str | int | None
-Amount = float | str | None
 
-
-class Test(Struct, forbid_unknown_fields=True):
-    """A stdin test (`input`, `output`), a code test (`code`) or a call test (`call`, `args`, `returns`)."""
-
-    name: Text = None
-    input: Text = None
-    output: Text = None
-    code: str | None = None
-    call: str | None = None
-    args: list[Any] | None = None
-    returns: Any = msgspec.UNSET
-
-
-class Limits(Struct, forbid_unknown_fields=True):
-    """Seconds and MiB, or strings with a unit such as "1GiB"."""
-
-    time: Amount = None
-    wall: Amount = None
-    memory: Amount = None
-    stack: Amount = None
-    output: Amount = None
-    disk: Amount = None
-    processes: int | str | None = None
-    compile_time: Amount = None
-    deny_syscalls: Annotated[list[str] | None, Meta(description="Blocked on top of the policy.")] = None
-
-
-class Compare(Struct, forbid_unknown_fields=True):
-    """How output is matched."""
-
-    rule: str | None = "tokens"
-    tolerance: Amount = None
-    ignore_case: bool | None = None
-
-
-class Job(Struct, forbid_unknown_fields=True):
-    """One program and its tests."""
-
-    language: str
-    source: str
-    tests: Annotated[list[Test], Meta(min_length=1)]
-    id: Text = None
-    limits: Limits | None = None
-    compare: Compare | str | None = None
-    checker: Checker | None = None
-    diagnose: bool | None = False
-    fail_fast: bool | None = False
+@functools.cache
+def _as_given(kind: Any) -> Any:
+    """The type of what `parse_job` takes for one of its structs: any default may be null, and amounts text."""
+    if get_origin(kind) is Annotated:
+        note = get_args(kind)[1]
+        if isinstance(note, Given):
+            return _as_given(note.type)
+        return Annotated[(float if note.unit else int) | str | None, Meta(description=note.wanted)]
+    if get_origin(kind) in (UnionType, Union):
+        return functools.reduce(operator.or_, map(_as_given, get_args(kind)))
+    if get_origin(kind) is list:
+        return GenericAlias(list, _as_given(get_args(kind)[0]))
+    if not (isinstance(kind, type) and issubclass(kind, Struct)):
+        return kind
+    fields = [
+        (field.name, _as_given(field.type))
+        if field.required
+        else (field.name, _as_given(field.type) | None, None if field.type is not Any else msgspec.UNSET)
+        for field in msgspec.structs.fields(kind)
+    ]
+    namespace = {"__doc__": kind.__doc__}
+    return msgspec.defstruct(
+        kind.__name__, fields, kw_only=True, forbid_unknown_fields=True, namespace=namespace
+    )
 
 
 class Health(Struct):
@@ -76,6 +53,7 @@ class Health(Struct):
 
 
 _ANSWERS = (Result, RunCodeResponse, Health, Problem)
+_SOMETIMES = ("returned", "sealed", "cases", "difference", "files")
 _BAD_REQUESTS = {
     "400": "The body is not JSON.",
     "408": "The body came too slowly.",
@@ -114,11 +92,11 @@ def _post(name: str, summary: str, takes: str, gives: str, busy: dict[str, str])
 
 def _schemas(caps: Caps) -> dict[str, Any]:
     template = "#/components/schemas/{name}"
-    requests = msgspec.json.schema_components((Job, RunCodeRequest), ref_template=template)[1]
+    requests = msgspec.json.schema_components((_as_given(Job), RunCodeRequest), ref_template=template)[1]
     answers = msgspec.json.schema_components(_ANSWERS, ref_template=template)[1]
     for schema in answers.values():  # a field with a default is still always written
-        schema["required"] = [name for name in schema["properties"] if name != "returned"]
-    requests["Job"]["properties"]["tests"]["maxItems"] = caps.tests
+        schema["required"] = [name for name in schema["properties"] if name not in _SOMETIMES]
+    requests["Job"]["properties"]["tests"] |= {"minItems": 1, "maxItems": caps.tests}
     for key in CAPPED:
         requests["Limits"]["properties"][key]["maximum"] = getattr(caps.limits, key)
     fields = requests["RunCodeRequest"]["properties"]

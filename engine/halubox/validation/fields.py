@@ -19,6 +19,9 @@ class SpelledFloat(float):
     def __init__(self, spelling: str) -> None:
         self.spelling = spelling
 
+    def __reduce__(self) -> tuple[type["SpelledFloat"], tuple[str]]:
+        return SpelledFloat, (self.spelling,)
+
 
 def number_text(value: object) -> str | None:
     """None unless the value is a number whose spelling is known. An integer has only one."""

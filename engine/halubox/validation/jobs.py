@@ -1,6 +1,7 @@
 """Turns what a caller gave into a job that the engine can trust, or says what is wrong with it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import msgspec
@@ -8,9 +9,18 @@ from msgspec import UNSET
 
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, CheckerFunction, Job, Test
-from halubox.model.limits import MIB
-from halubox.validation.fields import as_flag, as_mapping, as_text, check_keys, number_text, plain_lines, wrong
-from halubox.validation.settings import DEFAULT_COMPARE, DEFAULT_LIMITS, parse_compare, parse_limits
+from halubox.model.limits import MIB, ranges_of
+from halubox.validation.fields import (
+    as_flag,
+    as_mapping,
+    as_text,
+    check_keys,
+    number_text,
+    plain_lines,
+    wrong,
+)
+from halubox.validation.files import parse_fetch, parse_files
+from halubox.validation.settings import in_range, parse_compare, parse_limits
 
 __all__ = [
     "MAX_JOB_TEXT",
@@ -32,6 +42,11 @@ _MAX_NAME = 1000
 
 _CONVENTIONS: tuple[Literal["kattis", "testlib"], ...] = ("kattis", "testlib")
 _JOB_KEYS = dict.fromkeys(Job.__struct_fields__)
+_DEFAULTS = {
+    key: default
+    for key, default in msgspec.structs.asdict(Job(language="", source="", tests=[])).items()
+    if key not in ("language", "source", "tests")
+}
 _JOB_SYNONYMS = {"code": "source", "program": "source", "lang": "language", "task_id": "id"}
 _TEST_SYNONYMS = {
     "stdin": "input",
@@ -52,19 +67,13 @@ def parse_job(job: Job | Mapping[str, object]) -> Job:
     for key in ("language", "source", "tests"):
         if key not in given:
             raise InputError(f"job: {key!r} is missing; a job needs 'language', 'source' and 'tests'")
-    limits, compare = given.get("limits"), given.get("compare")
-    diagnose, fail_fast = given.get("diagnose"), given.get("fail_fast")
-    return Job(
-        id=_job_id(given.get("id")),
-        language=as_text(given["language"], "language", _MAX_NAME),
-        source=as_code(given["source"], "source"),
-        limits=DEFAULT_LIMITS if limits is DEFAULT_LIMITS else parse_limits(limits),
-        compare=DEFAULT_COMPARE if compare is DEFAULT_COMPARE else parse_compare(compare),
-        checker=parse_checker(given.get("checker")),
-        diagnose=diagnose is not None and as_flag(diagnose, "diagnose"),
-        fail_fast=fail_fast is not None and as_flag(fail_fast, "fail_fast"),
-        tests=parse_tests(given["tests"]),
-    )
+    options = {key: value for key, value in given.items() if not _is_default(key, value)}
+    return Job(**{key: _FIELDS[key](options[key]) for key in _FIELDS if key in options})
+
+
+def _is_default(key: str, value: object) -> bool:
+    """None counts as not given."""
+    return key in _DEFAULTS and (value is None or value is _DEFAULTS[key])
 
 
 def parse_checker(value: object) -> Checker | CheckerFunction | None:
@@ -208,3 +217,24 @@ def _job_id(value: object) -> str | int | None:
         except TypeError:
             pass
     raise wrong("id", value, "a string or an integer")
+
+
+def _field_parsers() -> dict[str, Callable[[Any], Any]]:
+    """Flags and counts follow from the struct. Tests come last, as they cost the most."""
+    flags = (key for key, default in _DEFAULTS.items() if default is False)
+    return {
+        **{key: partial(as_flag, place=key) for key in flags},
+        **{key: partial(in_range, allowed=allowed, place=key) for key, allowed in ranges_of(Job).items()},
+        "id": _job_id,
+        "language": partial(as_text, place="language", most=_MAX_NAME),
+        "source": partial(as_code, place="source"),
+        "limits": parse_limits,
+        "compare": parse_compare,
+        "checker": parse_checker,
+        "files": parse_files,
+        "fetch": parse_fetch,
+        "tests": parse_tests,
+    }
+
+
+_FIELDS = _field_parsers()

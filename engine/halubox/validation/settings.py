@@ -1,14 +1,13 @@
 """Checks limits and compare rules. The ranges are listed in docs/tests.md."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from msgspec import structs
 
 from halubox.grading.compare import RULES, kattis_rule
 from halubox.model.errors import InputError
 from halubox.model.jobs import Compare
-from halubox.model.limits import MIB, Limits
+from halubox.model.limits import MIB, Limits, Range, ranges_of
 from halubox.validation.fields import (
     as_flag,
     as_mapping,
@@ -32,23 +31,8 @@ _MEBIBYTES = {"b": 1 / MIB} | {
 }
 
 
-class _Range(NamedTuple):
-    least: float
-    most: float
-    units: Mapping[str, float]
-    wanted: str
-
-
-_RANGES = {
-    "time": _Range(0.01, 3600, _SECONDS, "from 0.01 to 3600 seconds"),
-    "wall": _Range(0.01, 86400, _SECONDS, "from 0.01 to 86400 seconds"),
-    "memory": _Range(4, 1 << 20, _MEBIBYTES, "from 4 MiB to 1 TiB, as a number of MiB or like '1GiB'"),
-    "stack": _Range(0.25, 4096, _MEBIBYTES, "from 256 KiB to 4 GiB, as a number of MiB or like '8MiB'"),
-    "output": _Range(1 / MIB, 1024, _MEBIBYTES, "from 1 byte to 1 GiB, as a number of MiB or like '64KiB'"),
-    "disk": _Range(1 / 16, 1 << 16, _MEBIBYTES, "from 64 KiB to 64 GiB, as a number of MiB or like '1GiB'"),
-    "processes": _Range(1, 4096, {}, "a whole number from 1 to 4096"),
-    "compile_time": _Range(0.1, 3600, _SECONDS, "from 0.1 to 3600 seconds"),
-}
+_UNITS: dict[str, Mapping[str, float]] = {"seconds": _SECONDS, "MiB": _MEBIBYTES, "": {}}
+_RANGES = ranges_of(Limits)
 _LIMIT_SYNONYMS = {"cpu": "time", "cpu_time": "time", "timeout": "time", "time_limit": "time"} | {
     "wall_time": "wall",
     "memory_limit": "memory",
@@ -76,11 +60,15 @@ def _limit(key: str, value: object) -> object:
     if key == "deny_syscalls":
         names = sorted(value, key=str) if isinstance(value, set | frozenset) else value
         return as_strings(names, "limits.deny_syscalls", 1024)
-    least, most, units, wanted = _RANGES[key]
-    amount = value if type(value) is float or type(value) is int else as_number(value, units)
-    if amount is None or not least <= amount <= most or (key == "processes" and amount % 1):
-        raise wrong(f"limits.{key}", value, wanted)
-    return int(amount) if key == "processes" else float(amount)
+    return in_range(value, _RANGES[key], f"limits.{key}")
+
+
+def in_range(value: object, allowed: Range, place: str) -> float:
+    """A count, which has no unit, is a whole number."""
+    amount = value if type(value) is float or type(value) is int else as_number(value, _UNITS[allowed.unit])
+    if amount is None or not allowed.least <= amount <= allowed.most or (not allowed.unit and amount % 1):
+        raise wrong(place, value, allowed.wanted)
+    return float(amount) if allowed.unit else int(amount)
 
 
 def parse_compare(value: object) -> Compare:

@@ -19,7 +19,9 @@ class BraceSyntax(TreeSyntax):
     def closed(self, text: str) -> str:
         return text + "\n}" * self.depths(text)[-1]
 
-    def complete(self, prompt: str, code: str, entry_point: str | None, *, raw: bool, leave_open: bool) -> str:
+    def complete(
+        self, prompt: str, code: str, entry_point: str | None, *, raw: bool, leave_open: bool
+    ) -> str:
         given = self.outline(self.closed(prompt))
         if given is None:
             return prompt + code

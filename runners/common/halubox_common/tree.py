@@ -22,7 +22,9 @@ PARSE_SECONDS = 0.25
 """Of CPU time. Recovery from errors is quadratic on hostile text; honest text takes a hundredth of this."""
 _CHUNK = 256
 _DEEPEST_CLASS = 8
-_TO_DO = re.compile(r"\bto[- ]?do\b|\bfixme\b|\byour (?:code|solution|impl)|\b(?:goes|code) here\b", re.IGNORECASE)
+_TO_DO = re.compile(
+    r"\bto[- ]?do\b|\bfixme\b|\byour (?:code|solution|impl)|\b(?:goes|code) here\b", re.IGNORECASE
+)
 
 
 @functools.cache
@@ -65,17 +67,14 @@ def _parse(grammar: str, text: str) -> Tree | None:
     data = text.encode(errors="replace") + b"\n\n"
     parser = Parser(_language(grammar))
     deadline = time.thread_time() + PARSE_SECONDS
-    end = len(data)
-
-    def read(offset: int, _: object) -> bytes:
-        nonlocal end
-        if time.thread_time() < deadline:
-            return data[offset : offset + _CHUNK]
-        end = min(end, offset + 2)
-        return b"\n" * (end - offset)
-
-    root = parser.parse(read).root_node
-    return Tree(text, root) if time.thread_time() < deadline else None
+    try:
+        tree = parser.parse(
+            lambda offset, _: data[offset : offset + _CHUNK],
+            progress_callback=lambda *_: time.thread_time() > deadline,
+        )
+    except ValueError:  # It was stopped.
+        return None
+    return Tree(text, tree.root_node)
 
 
 class TreeSyntax(Syntax, ABC):
@@ -148,18 +147,19 @@ class TreeSyntax(Syntax, ABC):
         )
 
     def _is_unwritten(self, tree: Tree, function: Node, body: Node) -> bool:
-        """It does nothing, or only fails, or returns a constant beside a to-do note."""
+        """It does nothing, or only returns a constant or fails beside a to-do note."""
         if body.type not in ("block", "compound_statement", "statement_block", "constructor_body"):
             return False
         work = [statement for statement in self.code_in(body) if not self.does_nothing(tree, statement)]
         if len(work) != 1:
             return not work
         words = [tree.text_of(node) for node in tree.walk(self.strings, work[0]) if not node.child_count]
-        if words[:1] in (["raise"], ["throw"], ["die"]):
+        if words[:2] == ["raise", "NotImplementedError"]:
             return True
         parameters = read_names(function, self.names, tree.text_of).bound
         notes = (tree.text_of(node) for node in tree.walk(top=function) if node.type in self.comments)
-        return words[:1] == ["return"] and parameters.isdisjoint(words) and any(map(_TO_DO.search, notes))
+        leaves = words[:1] in (["return"], ["raise"], ["throw"], ["die"])
+        return leaves and parameters.isdisjoint(words) and any(map(_TO_DO.search, notes))
 
     def code_in(self, parent: Node) -> list[Node]:
         return [node for node in parent.named_children if node.type not in self.comments]

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from halubox.runner import Build, Command, SandboxError, Tools
-from halubox_cpp.compiler import Compiler
+from halubox_cpp.build import Compiler
 from halubox_cpp.names import BINARY, SOURCE
 
 _Address = Annotated[int, Meta(ge=0, lt=1 << 62)]

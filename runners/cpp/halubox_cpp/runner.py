@@ -21,7 +21,7 @@ from halubox.runner import (
 from halubox_cpp.names import BINARY
 
 if TYPE_CHECKING:
-    from halubox_cpp.compiler import Compiler
+    from halubox_cpp.build import Compiler
 
 
 class CppRunner(Runner):
@@ -48,7 +48,7 @@ class CppRunner(Runner):
     @property
     def compiler(self) -> "Compiler":
         if self._compiler is None:
-            from halubox_cpp.compiler import Compiler
+            from halubox_cpp.build import Compiler
 
             self._compiler = Compiler(self.executable, self.toolchain)
         return self._compiler
@@ -75,7 +75,7 @@ class CppRunner(Runner):
         return Command((f"{JOB}/{BINARY}",))
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
-        from halubox_cpp.crashes import explain
+        from halubox_cpp.faults import explain
 
         return await explain(attempt, tools, self.compiler)
 
@@ -85,7 +85,7 @@ class CppRunner(Runner):
         return await diagnose(attempt, tools, self.compiler)
 
     async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
-        from halubox_cpp.static import check
+        from halubox_cpp.static.checker import check
 
         return await check(source, tools, self.compiler)
 

@@ -5,9 +5,9 @@ from signal import SIGSEGV
 from msgspec.structs import replace
 
 from halubox.runner import JOB, Attempt, Command, Fault, Subcategory, Tools
-from halubox_cpp.compiler import Compiler
-from halubox_cpp.crashes import precondition_label
+from halubox_cpp.build import Compiler
 from halubox_cpp.events import locate, read_events
+from halubox_cpp.faults import precondition_label
 from halubox_cpp.names import BINARY
 
 _OPTIONS = (
@@ -36,6 +36,7 @@ _FINDINGS: tuple[tuple[tuple[str, ...], Subcategory, str], ...] = (
         "access out of bounds",
     ),
 )
+_CONTAINER_HEADERS = ("/stl_iterator.h", "/stl_vector.h", "/stl_bvector.h", "/wrap_iter.h")
 
 
 async def diagnose(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault | None:
@@ -54,5 +55,8 @@ async def diagnose(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault 
         if finding is None or (event.name == "stack-overflow" and attempt.outcome.signal != SIGSEGV):
             return None
         name, message, label = event.name, event.message or finding[2], finding[1]
+        # An empty container's iterators are null, though the program holds no pointer.
+        if event.name.startswith("null-") and event.file.endswith(_CONTAINER_HEADERS):
+            label = "structure_access"
     place = await locate(event, build, tools, compiler)
     return Fault(name, message, place.line, label, "diagnosis")

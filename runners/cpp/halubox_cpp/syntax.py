@@ -11,7 +11,12 @@ from halubox_common.tree import Kind, without
 _IMPORTS = ("preproc_include", "using_declaration", "preproc_call")
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier", "namespace_definition")
 _VARIABLES = ("declaration", "field_declaration", "type_definition", "preproc_def", "alias_declaration")
-_DECLARATIONS = ("function_definition", "parameter_declaration", "optional_parameter_declaration", "for_range_loop")
+_DECLARATIONS = (
+    "function_definition",
+    "parameter_declaration",
+    "optional_parameter_declaration",
+    "for_range_loop",
+)
 
 _ALL_HEADERS = "#include <bits/stdc++.h>"
 # Only a header that the catch-all includes may give up its line: an invented one must still fail.
@@ -23,12 +28,21 @@ _COVERED_HEADERS = frozenset(
 _CLUES: Patterns = (
     ("missing_module", r": (?P<name>\S+): No such file or directory"),
     ("missing_name", r"'(?P<name>[^']+)' (?:is not a member of|in namespace) '(?P<owner>[^']+)'"),
-    ("missing_name", r"'(?:const )?(?:class |struct )?(?P<owner>[\w:]+)[^']*'.* no member named '(?P<name>\w+)'"),
+    (
+        "missing_name",
+        r"'(?:const )?(?:class |struct )?(?P<owner>[\w:]+)[^']*'.* no member named '(?P<name>\w+)'",
+    ),
     ("missing_name", r"'(?P<name>[^']+)' (?:was not declared|has not been declared|does not name a)"),
     ("missing_name", r": undefined reference to .(?P<name>[\w:]+)"),
-    ("bad_call", r": (?:no matching function for call to|too \w+ arguments to function) '[^(]*?(?P<name>\w+)\("),
+    (
+        "bad_call",
+        r": (?:no matching function for call to|too \w+ arguments to function) '[^(]*?(?P<name>\w+)\(",
+    ),
     ("cut_off", r"end of input|unterminated comment"),
-    ("syntax", r"^syntax error|: (?:expected |stray |missing terminating|unterminated |a function-definition is)"),
+    (
+        "syntax",
+        r"^syntax error|: (?:expected |stray |missing terminating|unterminated |a function-definition is)",
+    ),
 )
 
 
@@ -52,7 +66,9 @@ class CppSyntax(BraceSyntax):
     writing = frozenset({"cout", "printf", "puts", "putchar", "stdout", "write"})
     names = NameRules(
         names=frozenset({"identifier", "type_identifier"}),
-        binders=dict.fromkeys((*_DECLARATIONS, "declaration", "field_declaration", "type_definition"), "declarator")
+        binders=dict.fromkeys(
+            (*_DECLARATIONS, "declaration", "field_declaration", "type_definition"), "declarator"
+        )
         | dict.fromkeys((*_CLASSES, "preproc_def", "preproc_function_def", "alias_declaration"), "name"),
         accessors=frozenset(),
     )
@@ -109,7 +125,9 @@ class CppSyntax(BraceSyntax):
         continued = [False, *(line.endswith("\\") for line in lines)]
         free = (n for n, line in enumerate(lines) if not (line.lstrip().startswith("#") or continued[n]))
         first = next(free, len(lines))
-        return "\n".join([*lines[:first], "namespace std {} using namespace std; " + "\n".join(lines[first:])])
+        return "\n".join(
+            [*lines[:first], "namespace std {} using namespace std; " + "\n".join(lines[first:])]
+        )
 
     def clue(self, error: str, message: str) -> Clue | None:
         return find_clue(_CLUES, error, message, "::")

@@ -10,7 +10,7 @@ from halubox_java.wire import request
 PROGRAM_ARCHIVE = "program.jsa"
 SERVER_ARCHIVE = "server.jsa"
 
-_SOURCES = os.path.join(os.path.dirname(__file__), "shims")
+_SOURCES = os.path.join(os.path.dirname(__file__), "shim")
 _LIST_CLASSES = ("-Xshare:off", "-XX:DumpLoadedClassList=classes")
 # What the launcher loads beyond the workout.
 _LAUNCHER_CLASSES = b"""\

@@ -21,7 +21,7 @@ from halubox.runner import (
 )
 
 if TYPE_CHECKING:
-    from halubox_java.compiler import Compiler
+    from halubox_java.build import Compiler
 
 
 class JavaRunner(Runner):
@@ -61,7 +61,7 @@ public class Main {
     @property
     def _compiler(self) -> "Compiler":
         if self._loaded is None:
-            from halubox_java.compiler import Compiler
+            from halubox_java.build import Compiler
             from halubox_java.jdk import Jdk
 
             self._loaded = Compiler(Jdk(self._home, self.toolchain))
@@ -83,12 +83,12 @@ public class Main {
         return self._compiler.launch(build, limits)
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
-        from halubox_java.exceptions import explain
+        from halubox_java.faults import explain
 
         return explain(attempt)
 
     async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
-        from halubox_java.static import check
+        from halubox_java.static.checker import check
 
         return await check(source, tools, self._compiler)
 

@@ -54,7 +54,9 @@ class JavaSyntax(BraceSyntax):
     writing = frozenset({"out"})
     names = NameRules(
         names=frozenset({"identifier", "type_identifier"}),
-        binders=dict.fromkeys((*_KINDS, "variable_declarator", "formal_parameter", "enhanced_for_statement"), "name"),
+        binders=dict.fromkeys(
+            (*_KINDS, "variable_declarator", "formal_parameter", "enhanced_for_statement"), "name"
+        ),
         accessors=frozenset(),
     )
 
@@ -85,9 +87,13 @@ class JavaSyntax(BraceSyntax):
         hosts = [part for part in classes if any(member.name == name for member in part.members)]
         host = next(iter(hosts or [part for part in classes if part.name == frame.name]), None)
         if host and all(part.name != frame.name for part in classes):
-            return self.join(prompt, given, self._renamed(code, host.name, frame.name), name, leave_open=leave_open)
+            return self.join(
+                prompt, given, self._renamed(code, host.name, frame.name), name, leave_open=leave_open
+            )
         if not outline.parses:  # As it is written, so that the compiler names the fault.
-            start = self.preamble(prompt, given, {frame.name}) if host else self._opening(prompt, frame, {name})
+            start = (
+                self.preamble(prompt, given, {frame.name}) if host else self._opening(prompt, frame, {name})
+            )
             return f"{start}{code}\n" + ("" if host or leave_open else "}\n")
         loose = [part for part in outline.parts if part.kind not in ("import", "class")]
         inside = [part for part in (*(host.members if host else ()), *loose) if part.name != "main"]
@@ -98,10 +104,14 @@ class JavaSyntax(BraceSyntax):
             if part is not host and (part.name in needed or all(one.name != "main" for one in part.members))
         ]
         imports = [code[part.start : part.end] for part in outline.parts if part.kind == "import"]
-        before = self.preamble(prompt[: frame.start], given[: given.index(frame)], {part.name for part in beside})
+        before = self.preamble(
+            prompt[: frame.start], given[: given.index(frame)], {part.name for part in beside}
+        )
         return "\n".join(
             [
-                super().with_helpers(before + ";", [text for text in imports if text.startswith("import")], [])[:-1],
+                super().with_helpers(
+                    before + ";", [text for text in imports if text.startswith("import")], []
+                )[:-1],
                 *(self._not_public(code[part.start : part.end]) for part in beside),
                 self._opening(prompt, frame, {part.name for part in inside} | {name}, frame.start),
                 *(code[part.start : part.end] for part in inside),

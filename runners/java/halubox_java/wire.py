@@ -1,4 +1,4 @@
-"""The messages of the resident compiler. See shims/CompileServer.java and shims/Reply.java."""
+"""The messages of the resident compiler. See shim/CompileServer.java and shim/Reply.java."""
 
 
 def request(text: str, source_lines: int) -> bytes:

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from halubox.runner import Attempt, Fault, Outcome, Program
-from halubox_js import joining, places, table
+from halubox_js import places, table
+from halubox_js.build import separated
 from halubox_js.traits import OTHER_LINE_ENDS
 
 STARTED = b"\nstarted\n"
@@ -34,7 +35,7 @@ class _Event(msgspec.Struct, frozen=True):
 
 
 def find_fault(attempt: Attempt) -> Fault | None:
-    program = joining.separated(attempt.program)
+    program = separated(attempt.program)
     newlines = str.maketrans(dict.fromkeys(OTHER_LINE_ENDS, "\n"))
     test_code = program.test_code and program.test_code.translate(newlines)
     as_numbered = Program(program.source.translate(newlines), test_code)

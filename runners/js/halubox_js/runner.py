@@ -73,14 +73,15 @@ class JavaScriptRunner(Runner):
         return ["/etc/ssl/openssl.cnf", *(os.path.join(prefix, name) for name in own), *grammar_folders()]
 
     async def build(self, program: Program, tools: Tools) -> Build:
-        from halubox_js import joining, traits
+        from halubox_js import traits
+        from halubox_js.build import file_text
 
         if program.test_code is not None:
             from halubox_js.idle import is_idle
 
             if is_idle(program.test_code):
                 raise idle_test_error("end it with a call of its checks, as in `check(add);`")
-        text = joining.file_text(program)
+        text = file_text(program)
         found = traits.of(program)
         files = {"main.cjs": text.encode()}
         if "module" in found:

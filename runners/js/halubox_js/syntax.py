@@ -39,7 +39,9 @@ class JavaScriptSyntax(BraceSyntax):
     reading = frozenset({"stdin", "readFileSync", "readSync", "readline"})
     writing = frozenset({"console", "stdout", "writeSync"})
     names = NameRules(
-        names=frozenset({"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}),
+        names=frozenset(
+            {"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
+        ),
         binders=dict.fromkeys((*_KINDS, "variable_declarator"), "name")
         | {"arrow_function": "parameter", "catch_clause": "parameter", "for_in_statement": "left"}
         | dict.fromkeys(("formal_parameters", "import_clause"), "*"),
@@ -83,9 +85,13 @@ class JavaScriptSyntax(BraceSyntax):
     def join(self, prompt: str, given: tuple[Part, ...], code: str, name: str, *, leave_open: bool) -> str:
         """The tests may declare the same constant for the same module, so such code gets a scope."""
         code = self.before_tests(code)
-        if leave_open or not any(part.kind == "variable" and "require" in part.uses for part in self.parts(code)):
+        if leave_open or not any(
+            part.kind == "variable" and "require" in part.uses for part in self.parts(code)
+        ):
             return super().join(prompt, given, code, name, leave_open=leave_open)
-        return f"{self.preamble(prompt, given, {name})}var {name} = (() => {{\n{code}\nreturn {name};\n}})();\n"
+        return (
+            f"{self.preamble(prompt, given, {name})}var {name} = (() => {{\n{code}\nreturn {name};\n}})();\n"
+        )
 
     def clue(self, error: str, message: str) -> Clue | None:
         found = find_clue(_CLUES, error, message, ".")

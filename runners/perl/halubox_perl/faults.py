@@ -6,7 +6,7 @@ import re
 import msgspec
 
 from halubox.runner import Attempt, Fault, Program
-from halubox_perl.script import obstacle_to_proof
+from halubox_perl.build import obstacle_to_proof
 from halubox_perl.table import Entry, look_up
 
 _MESSAGE_LENGTH = 2000

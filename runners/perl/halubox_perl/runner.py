@@ -21,7 +21,7 @@ from halubox.runner import (
 )
 from halubox_common.idle import idle_test_error
 
-_SHIMS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "lib")
+_SHIMS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
 _SCRIPT = "main.pl"
 _ENVIRONMENT = {"PERL_HASH_SEED": "0", "PERL_PERTURB_KEYS": "0"}
 # Symbols are then resolved once, not in each fork. The launcher removes the variable.
@@ -57,7 +57,7 @@ class PerlRunner(Runner):
         return ["/etc/perl", *(os.path.join(prefix, folder) for folder in folders)]
 
     async def build(self, program: Program, tools: Tools) -> Build:
-        from halubox_perl.script import can_start_warm, names_another_interpreter, preloads, prepare
+        from halubox_perl.build import can_start_warm, names_another_interpreter, preloads, prepare
 
         # Without a sub, every call in the test runs, and the parser need not load.
         if (code := program.test_code) is not None and ("sub" in code or "(" not in code or code[0] == "#"):
@@ -93,7 +93,7 @@ class PerlRunner(Runner):
         return explain(attempt)
 
     async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
-        from halubox_perl.static import check
+        from halubox_perl.static.checker import check
 
         if not self._trusted:
             await self._check_toolchain(tools)

@@ -76,7 +76,10 @@ class PerlSyntax(BraceSyntax):
         for node in tree.root.children:
             if node.type == "eof_marker" and tree.text_of(node) == "__END__":
                 spans.append((tree.span(node)[0], len(source)))
-            elif node.type == "use_statement" and tree.text_of(node.child_by_field_name("module"))[:6] == "Test::":
+            elif (
+                node.type == "use_statement"
+                and tree.text_of(node.child_by_field_name("module"))[:6] == "Test::"
+            ):
                 plan = [child for child in node.named_children if child.type == "list_expression"]
                 spans += map(tree.span, plan)
         return without(source, spans)

@@ -15,7 +15,9 @@ from halubox_common.tree import Kind, Tree, TreeSyntax, without
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 _DEFINITIONS: dict[str, Kind] = {"function_definition": "function", "class_definition": "class"}
 _COMPOUND = ("if", "for", "while", "with", "try", "async", "match", "def", "class", "@")
-_SHOWING = frozenset("print pprint input stdin stdout assert exit quit unittest doctest pytest __name__".split())
+_SHOWING = frozenset(
+    "print pprint input stdin stdout assert exit quit unittest doctest pytest __name__".split()
+)
 _BUILTINS = frozenset(vars(builtins))
 
 # LiveCodeBench's, in its order, with the recursion limit of verl's prime_code.
@@ -52,7 +54,9 @@ class PythonSyntax(TreeSyntax):
     writing = frozenset({"print", "stdout", "write"})
     names = NameRules(
         names=frozenset({"identifier"}),
-        binders=dict.fromkeys(("assignment", "augmented_assignment", "for_statement", "for_in_clause"), "left")
+        binders=dict.fromkeys(
+            ("assignment", "augmented_assignment", "for_statement", "for_in_clause"), "left"
+        )
         | dict.fromkeys(("named_expression", *_DEFINITIONS, *_IMPORTS), "name")
         | dict.fromkeys(("parameters", "lambda_parameters", "as_pattern_target"), "*"),
         accessors=frozenset({"attribute", "subscript"}),
@@ -83,15 +87,19 @@ class PythonSyntax(TreeSyntax):
         if not (found := super().outline(text)):
             return None
         given = _BUILTINS.difference(*(part.defines for part in found.parts))
-        return Outline(tuple(structs.replace(part, uses=part.uses - given) for part in found.parts), found.parses)
+        return Outline(
+            tuple(structs.replace(part, uses=part.uses - given) for part in found.parts), found.parses
+        )
 
     def with_helpers(self, source: str, imports: Sequence[str], definitions: Sequence[str]) -> str:
         """They come first, so that the source's own `import *` has the last word."""
         futures, rest = self._split_futures(source)
         return "\n".join([*futures, *imports, *definitions, rest])
 
-    def complete(self, prompt: str, code: str, entry_point: str | None, *, raw: bool, leave_open: bool) -> str:
-        if raw and code.lstrip("\n").startswith(("  ", "\t")):
+    def complete(
+        self, prompt: str, code: str, entry_point: str | None, *, raw: bool, leave_open: bool
+    ) -> str:
+        if raw and self._starts_indented(code):
             return prompt + code
         given = self.outline(f"{prompt.rstrip()}\n{self._body_margin(prompt)}pass")
         if not (given and given.parses):  # Such as a prompt that ends inside its docstring.
@@ -110,6 +118,10 @@ class PythonSyntax(TreeSyntax):
             start, _, margin = prompt[: target.start].rpartition("\n")
             start, rest = start + "\n", indent(rest, margin)
         return "".join(f"{line}\n" for line in futures) + start + rest.rstrip() + "\n"
+
+    def _starts_indented(self, code: str) -> bool:
+        first = next((line for line in code.split("\n") if line.strip() and line[0] != "#"), "")
+        return first.startswith(("  ", "\t"))
 
     def _returns_at_the_top(self, code: str) -> bool:
         tree = self.parse(code)

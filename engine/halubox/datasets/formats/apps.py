@@ -1,6 +1,5 @@
 """APPS and TACO: tests as one JSON document, for stdin or for a function."""
 
-import re
 from typing import ClassVar
 
 from msgspec import structs
@@ -8,16 +7,13 @@ from msgspec import structs
 from halubox.datasets.adapter import Code, Dataset, Problem, refuse_interactive
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, as_list, as_object, nested
-from halubox.datasets.testfiles.apps import apps_rule, apps_tests
+from halubox.datasets.testfiles.apps import apps_rule, apps_tests, stated_limits
 from halubox.model.errors import InputError
 from halubox.model.jobs import Compare, Job
 from halubox.model.limits import Limits
-from halubox.validation.settings import parse_limits
+from halubox.validation.settings import judge_limits
 
 LIMITS = Limits(time=4, memory=1024, stack=1024)
-_AMOUNT = re.compile(r"(?<![\d.])(\d{1,12}(?:\.\d{1,9})?) ?(ms|milli|[a-z])")
-_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1.0}
-_MEBIBYTES = {"b": 2.0**-20, "k": 2.0**-10, "m": 1.0, "g": 1024.0}
 
 
 def apps_problem(document: Row, limits: Limits = LIMITS) -> Problem:
@@ -26,14 +22,6 @@ def apps_problem(document: Row, limits: Limits = LIMITS) -> Problem:
     job = Job(language="python", source="", tests=tests, limits=limits, compare=compare, fail_fast=True)
     as_module = any(test.call or test.code for test in tests)
     return Problem(job=job, any_language=True, entry_point=entry_point, as_module=as_module)
-
-
-def _stated(value: object, units: dict[str, float]) -> float | None:
-    """The last amount in free text such as "1 - 2.5 seconds"."""
-    if isinstance(value, int | float):
-        return value or None
-    found = _AMOUNT.findall(value.lower()) if isinstance(value, str) else []
-    return next((float(number) * units[unit] for number, unit in reversed(found) if unit in units), None)
 
 
 class Apps(Dataset):
@@ -69,9 +57,6 @@ class Taco(Apps):
     def problem(self, record: Record) -> Problem:
         """Stated limits were set for compiled code on another machine, so they only ever raise ours."""
         problem = super().problem(record)
-        stated = {
-            "time": max(_stated(record.row.get("time_limit"), _SECONDS) or 0, LIMITS.time),
-            "memory": max(_stated(record.row.get("memory_limit"), _MEBIBYTES) or 0, LIMITS.memory),
-        }
-        limits = parse_limits(stated | {"stack": stated["memory"]})
+        time, memory = stated_limits(record.row)
+        limits = judge_limits(max(time or 0, LIMITS.time), max(memory or 0, LIMITS.memory))
         return structs.replace(problem, job=structs.replace(problem.job, limits=limits))

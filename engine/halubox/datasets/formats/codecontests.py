@@ -9,7 +9,7 @@ from halubox.model.errors import InputError
 from halubox.model.jobs import Compare, Job, Test
 from halubox.model.limits import MIB, Limits
 from halubox.validation.fields import as_number, wrong
-from halubox.validation.settings import parse_limits
+from halubox.validation.settings import judge_limits
 
 _GROUPS = ("public_tests", "private_tests", "generated_tests")
 # 1 is Python 2, which no runner takes.
@@ -62,8 +62,7 @@ def _limits(row: Row) -> Limits:
     parts = time if isinstance(time, Mapping) else {"seconds": time}
     seconds = _number(parts.get("seconds"), "'time_limit'") + _number(parts.get("nanos"), "'nanos'") / 1e9
     memory = _number(_get(row, "memory_limit_bytes"), "'memory_limit_bytes'") / MIB
-    stated = {"time": seconds or None, "memory": max(memory, _LEAST_MEMORY) if memory else None}
-    return parse_limits(stated | {"stack": stated["memory"]}, _UNSTATED)
+    return judge_limits(seconds or None, max(memory, _LEAST_MEMORY) if memory else None, _UNSTATED)
 
 
 class CodeContests(Dataset):

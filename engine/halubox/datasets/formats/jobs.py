@@ -2,14 +2,14 @@
 
 import difflib
 
-from halubox.datasets.adapter import Dataset, Problem
+from halubox.datasets.adapter import USUAL_LANGUAGE, Dataset, Problem
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, find_id
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job
 from halubox.validation.jobs import parse_job
 
-_SETTINGS = ("tests", "limits", "compare", "checker", "diagnose", "fail_fast")
+_SETTINGS = tuple(key for key in Job.__struct_fields__ if key not in ("id", "language", "source"))
 
 
 class Jobs(Dataset):
@@ -40,6 +40,6 @@ class Jobs(Dataset):
         settings = {key: row[key] for key in ("id", *_SETTINGS) if key in row}
         if not isinstance(settings.get("id"), str | int):  # a data frame may have made 7.0 of it
             settings.pop("id", None)
-        job = parse_job({"language": language or "python", "source": "", **settings})
+        job = parse_job({"language": language or USUAL_LANGUAGE, "source": "", **settings})
         entry_point = next((test.call for test in job.tests if test.call), None)
         return Problem(job=job, any_language=language is None, entry_point=entry_point)

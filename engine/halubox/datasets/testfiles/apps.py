@@ -1,18 +1,19 @@
 """Tests in the shape of APPS, TACO and verl: `inputs`, `outputs`, `fn_name` and `assert_case`."""
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from halubox.grading.values import loads, parse_integer
+from halubox.datasets.jsontext import DECODER
+from halubox.grading.values import loads
 from halubox.model.errors import InputError
 from halubox.model.jobs import Test
-from halubox.validation.fields import SpelledFloat, as_number, number_text, show, wrong
+from halubox.validation.fields import as_number, number_text, show, wrong
+from halubox.validation.settings import judge_limits
 
-# Units, without a last "s".
-_SECONDS = {"sec": 1, "second": 1, "m": 0.001, "millisecond": 0.001}
-_MIB = {"mb": 1, "mib": 1, "megabyte": 1, "mebibyte": 1, "gb": 1024, "gigabyte": 1024, "kilobyte": 1 / 1024}
+_AMOUNT = re.compile(r"(?<![\d.])(\d{1,12}(?:\.\d{1,9})?) ?(ms|milli|[a-z]|$)")
+_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1.0, "": 1.0}
+_MEBIBYTES = {"b": 2.0**-20, "k": 2.0**-10, "m": 1.0, "g": 1024.0, "": 1.0}
 
 
 def apps_tests(document: Mapping[str, Any]) -> list[Test]:
@@ -46,21 +47,23 @@ def apps_rule(document: Mapping[str, Any]) -> str:
 def apps_document(row: Mapping[str, Any]) -> dict[str, object]:
     """In the shape of our own test file, with the limits that a TACO row states."""
     inner = _unwrapped(row)
-    stated = {
-        "time": _stated(row.get("time_limit"), _SECONDS),
-        "memory": _stated(row.get("memory_limit"), _MIB),
-    }
+    time, memory = stated_limits(row)
+    limits = judge_limits(time, memory)
     own = {key: row[key] for key in ("limits", "compare", "checker") if row.get(key) is not None}
-    return {"tests": apps_tests(inner), "limits": stated, "compare": apps_rule(inner)} | own
+    return {"tests": apps_tests(inner), "limits": limits, "compare": apps_rule(inner)} | own
 
 
-def _stated(limit: object, units: Mapping[str, float]) -> float | None:
-    """From free text such as "2.0 seconds". Of a range the end counts, and other words set no limit."""
-    if isinstance(limit, str):
-        limit = (
-            re.sub(r"^[\d.]+ ?- ?", "", limit.strip().lower()).removesuffix("s") if len(limit) < 40 else None
-        )
-    return as_number(limit, units) or None
+def stated_limits(row: Mapping[str, Any]) -> tuple[float | None, float | None]:
+    """The seconds and the MiB that a TACO row states."""
+    return _stated(row.get("time_limit"), _SECONDS), _stated(row.get("memory_limit"), _MEBIBYTES)
+
+
+def _stated(value: object, units: Mapping[str, float]) -> float | None:
+    """The last amount in free text such as "1 - 2.5 seconds"."""
+    if not isinstance(value, str):
+        return as_number(value, {}) or None
+    found = reversed(_AMOUNT.findall(value.lower().strip()))
+    return next((float(number) * units[unit] for number, unit in found if unit in units), None) or None
 
 
 def _unwrapped(document: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -71,7 +74,7 @@ def _unwrapped(document: Mapping[str, Any]) -> Mapping[str, Any]:
         raise InputError("there are no tests: 'input_output' is empty")
     if isinstance(inner, str):
         try:
-            inner = json.loads(inner, parse_int=parse_integer, parse_float=SpelledFloat)
+            inner = DECODER.decode(inner)
         except (ValueError, RecursionError) as error:
             raise InputError(f"'input_output' is not valid JSON: {error}") from None
     if not isinstance(inner, Mapping):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from halubox.model.errors import InputError
 from halubox.validation.fields import as_number, show, wrong
+from halubox.validation.settings import judge_limits
 
 
 def companion_document(problem: Mapping[str, object]) -> dict[str, object]:
@@ -28,10 +29,7 @@ def companion_document(problem: Mapping[str, object]) -> dict[str, object]:
     milliseconds = _amount(problem, "timeLimit", "milliseconds")
     return {
         "tests": [_test(test, f"test {number}") for number, test in enumerate(tests, 1)],
-        "limits": {
-            "time": milliseconds and milliseconds / 1000,
-            "memory": _amount(problem, "memoryLimit", "MB"),
-        },
+        "limits": judge_limits(milliseconds and milliseconds / 1000, _amount(problem, "memoryLimit", "MB")),
     }
 
 

@@ -10,6 +10,7 @@ from halubox.datasets.testfiles.validators import validator_checker
 from halubox.model.errors import InputError
 from halubox.model.jobs import Test
 from halubox.validation.fields import file_name, wrong
+from halubox.validation.settings import judge_limits
 
 _GROUPS = ("sample", "secret")
 _LIMITS = {"time": "time_limit", "memory": "memory", "output": "output", "compile_time": "compilation_time"}
@@ -74,7 +75,7 @@ def _limits(root: str, problem: Mapping[str, object], read: Read) -> dict[str, o
         if limits["time"] is None and os.path.isfile(path := os.path.join(root, name)):
             found = re.search(pattern, read(path, "time limit file"))
             limits["time"] = found and found[1]
-    return limits
+    return limits | {"stack": judge_limits(None, limits["memory"]).stack}
 
 
 def _test_flags(data: str, tests: list[Test], read: Read) -> list[str]:

@@ -3,15 +3,13 @@
 import os
 import re
 
+from halubox.core.registry import language_of, runner_classes
 from halubox.datasets.testfiles.folders import Read, listing
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker
 from halubox.validation.fields import file_name
 from halubox.validation.jobs import MAX_SOURCE
 
-_LANGUAGES = {".py": "python", ".java": "java", ".js": "js", ".pl": "perl"} | dict.fromkeys(
-    (".cc", ".cpp", ".cxx", ".c++", ".C"), "cpp"
-)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 _ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
 _REMEDY = "give a checker of one file with --checker"
@@ -24,15 +22,15 @@ def validator_checker(root: str, flags: list[str], read: Read) -> Checker:
     files = [path for folder in filter(os.path.isdir, folders) for path in _files(folder)]
     if any(os.path.basename(path) in ("build", "run") for path in files):
         raise InputError(f"the output validator has a build or run script, which is never run; {_REMEDY}")
-    sources = [path for path in files if os.path.splitext(path)[1] in _LANGUAGES]
+    sources = [path for path in files if language_of(path)]
     if len(sources) != 1:
         found = ", ".join(file_name(os.path.relpath(path, root)) for path in (sources or files)[:5])
         raise InputError(
-            f"the output validator must be one source file ({', '.join(_LANGUAGES)}),"
+            f"the output validator must be one source file in a known language,"
             f" but the package has {found or 'none'}; {_REMEDY}"
         )
-    language, source = _LANGUAGES[os.path.splitext(sources[0])[1]], read(sources[0], "output validator")
-    if language == "cpp":
+    language, source = language_of(sources[0]) or "", read(sources[0], "output validator")
+    if runner_classes()[language].compiled:
         source = _with_headers(source, (os.path.realpath(sources[0]),), os.path.realpath(root), read, set())
     return Checker(language, source, "kattis")
 

@@ -43,7 +43,9 @@ def stutter(words: list[Word], *, cut_off: bool) -> str | None:
             return f"{what} is repeated {copies} times"
     for word in words:
         # A long number is data, unless the text ends in it.
-        is_suspect = len(word.text) >= _LONG_WORD and (word.is_name or (word is words[-1] and word.text.isdigit()))
+        is_suspect = len(word.text) >= _LONG_WORD and (
+            word.is_name or (word is words[-1] and word.text.isdigit())
+        )
         if is_suspect and any(2 * (run.end - run.start) > len(word.text) for run in _runs(word.text)):
             return "the same characters are repeated within a word"
     return None
@@ -81,7 +83,11 @@ def _rounds(shapes: list[str]) -> float:
     best = 0.0
     for count, gram in enumerate(reversed(grams), start=1):
         seen[gram] += 1
-        if count + _GRAM > _PATTERN_WORDS and count > best * len(seen) and min(seen[one] for one in ending) > 2:
+        if (
+            count + _GRAM > _PATTERN_WORDS
+            and count > best * len(seen)
+            and min(seen[one] for one in ending) > 2
+        ):
             best = count / len(seen)
     return best
 

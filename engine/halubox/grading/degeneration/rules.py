@@ -7,7 +7,14 @@ import re
 from collections import Counter
 
 from halubox.grading.degeneration.repetition import DEFINITION_COPIES, endless_pattern, stutter
-from halubox.grading.degeneration.words import Word, ends_unfinished, is_torn, split_lines, split_words, unmatched
+from halubox.grading.degeneration.words import (
+    Word,
+    ends_unfinished,
+    is_torn,
+    split_lines,
+    split_words,
+    unmatched,
+)
 from halubox.grading.prose import is_sentence
 from halubox.runner import Outline, Syntax
 
@@ -28,9 +35,10 @@ def degeneration(source: str, syntax: Syntax, *, parses: bool, test: str = "") -
     if all(word.in_comment or word.text[0] in '"\n`' for word in words):
         return "the source has no code"
     outline = syntax.outline(syntax.closed(source)) or Outline((), False)
-    if name := _unwritten_function(outline, test):
+    stops_at_its_start = words[-1].text == "{" and not test
+    if not stops_at_its_start and (name := _unwritten_function(outline, test)):
         return f"the function {name} is left unwritten"
-    if _is_prose(words, syntax, parses=parses):
+    if _is_prose(source, words, syntax, parses=parses):
         return "the source is prose, not code"
     definitions = Counter(source[part.start : part.end] for part in outline.parts if part.kind == "function")
     if (copies := max(definitions.values(), default=0)) >= DEFINITION_COPIES:
@@ -52,14 +60,18 @@ def _unwritten_function(outline: Outline, test: str) -> str | None:
     functions = {part.name: part for part in outline.with_members if part.kind == "function" and part.name}
     unwritten = [name for name, part in functions.items() if part.unwritten]
     if not test:
-        return unwritten[-1] if unwritten and (len(unwritten) == len(functions) or "main" in unwritten) else None
+        return (
+            unwritten[-1] if unwritten and (len(unwritten) == len(functions) or "main" in unwritten) else None
+        )
     # A constructor is often empty for good reason.
     classes = {part.name for part in outline.parts if part.kind == "class"}
-    asked = (name for name in unwritten if name not in classes and name != "main" and not name.startswith("_"))
+    asked = (
+        name for name in unwritten if name not in classes and name != "main" and not name.startswith("_")
+    )
     return next((name for name in asked if re.search(rf"\b{re.escape(name)}\b", test)), None)
 
 
-def _is_prose(words: list[Word], syntax: Syntax, *, parses: bool) -> bool:
+def _is_prose(source: str, words: list[Word], syntax: Syntax, *, parses: bool) -> bool:
     prose = code = 0
     for line in split_lines([word for word in words if not word.in_comment or word.text == "\n"]):
         texts = ["0" if len(word.text) > 1 and word.text[0] == '"' else word.text for word in line]
@@ -68,7 +80,9 @@ def _is_prose(words: list[Word], syntax: Syntax, *, parses: bool) -> bool:
             prose += size
         elif texts[0] in syntax.keywords or any(text in "=([{};<" for text in texts):
             code += size
-    return prose > 0 and (code == 0 if parses else prose >= _PROSE_SHARE * (prose + code))
+    # A docstring that lost one of its marks spills its text into good code.
+    is_spilt = source.count('"""') % 2 == 1
+    return prose > 0 and (code == 0 if parses or is_spilt else prose >= _PROSE_SHARE * (prose + code))
 
 
 def _repetition(words: list[Word], outline: Outline, syntax: Syntax, *, parses: bool) -> str | None:
@@ -78,7 +92,7 @@ def _repetition(words: list[Word], outline: Outline, syntax: Syntax, *, parses: 
         end -= 1
     if end < len(words) and ends_unfinished(words[:end]) and words[end - 1].text not in ("{", ","):
         words = words[:end]
-    left_open = bool(unmatched(words)[0]) and words[-1].text not in ")]}"
+    left_open = bool(unmatched(words)[0]) and words[-1].text not in (")", "]", "}")
     cut_off = is_torn(words, None) or (
         not parses and (left_open or ends_unfinished(words) or is_torn(words, syntax.keywords))
     )
@@ -93,10 +107,12 @@ def _repetition(words: list[Word], outline: Outline, syntax: Syntax, *, parses: 
 
 
 def _is_gibberish(words: list[Word], *, parses: bool) -> bool:
-    """It is one long word, or has no word at all, or a quarter of its brackets close nothing."""
+    """It is one long word or has none, or is full of control characters or of brackets that close nothing."""
     code = [word for word in words if not word.in_comment and word.text != "\n"]
-    if len(code) == 1:
-        return len(code[0].text) >= _BLOB
+    if len(code) <= 2:
+        return sum(len(word.text) for word in code) >= _BLOB
+    if sum(not word.text.isprintable() for word in code if len(word.text) == 1) > len(code) / 10:
+        return True
     if parses:
         return False
     stray = unmatched(words)[1]

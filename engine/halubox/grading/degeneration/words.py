@@ -84,13 +84,21 @@ def ends_unfinished(words: list[Word]) -> bool:
     if not lines:
         return False
     last = [word.text for word in lines[-1]]
-    return last[-1] in _WANTS_MORE or bool(unmatched(lines[-1])[0]) or (last.count('"') + last.count("'")) % 2 == 1
+    return (
+        last[-1] in _WANTS_MORE
+        or bool(unmatched(lines[-1])[0])
+        or (last.count('"') + last.count("'")) % 2 == 1
+    )
 
 
 def is_torn(words: list[Word], keywords: frozenset[str] | None) -> bool:
     """Whether the last line is only the beginning of the lines before it."""
-    *earlier, last = ([shape(word, keywords) for word in line] for line in split_lines(words)[-_LINES_COMPARED:])
-    if last in earlier or all(text in ")]};" for text in last):
+    *earlier, last = (
+        [shape(word, keywords) for word in line] for line in split_lines(words)[-_LINES_COMPARED:]
+    )
+    if last in earlier or last[-1] in (")", "}", ";") or all(text in ")]};" for text in last):
         return False
-    stem = last[:-1]  # The last word may be torn too.
-    return sum(line[: len(stem)] == stem and len(line) > len(last) + (line[-1] in ";,") for line in earlier) >= 2
+    stem = last[:-1] or last  # The last word may be torn too.
+    return (
+        sum(line[: len(stem)] == stem and len(line) > len(last) + (line[-1] in ";,") for line in earlier) >= 2
+    )

@@ -1,4 +1,4 @@
-"""Labels the exceptions that the launcher reports. See shims/Reporter.java."""
+"""Labels the exceptions that the launcher reports. See shim/Reporter.java."""
 
 from typing import Any
 
@@ -61,7 +61,7 @@ class _Thrown(Struct):
 
 
 def explain(attempt: Attempt) -> Fault | None:
-    # A call's report starts before any of the solution runs, so this cannot be forged. See shims/Call.java.
+    # A call's report starts before any of the solution runs, so this cannot be forged. See shim/Call.java.
     if attempt.program.call is not None and attempt.outcome.report.startswith(_UNPREPARED):
         cause = attempt.outcome.report[len(_UNPREPARED) : 400].decode(errors="replace")
         if cause.startswith("java.io."):
@@ -74,7 +74,9 @@ def explain(attempt: Attempt) -> Fault | None:
     if fatal:
         return _fault(fatal[0], attempt)
     if "heap_full" in kinds:
-        return Fault(_OUT_OF_MEMORY, "Java heap space", None, "physical_constraint", out_of_memory=True)
+        lines = (event.get("line") for event in events if event.get("event") == "heap_full")
+        line = next((line for line in lines if type(line) is int), None)
+        return Fault(_OUT_OF_MEMORY, "Java heap space", line, "physical_constraint", out_of_memory=True)
     if thrown:
         return _fault(thrown[0], attempt)
     if "test_exit" in kinds and attempt.outcome.exit_code:

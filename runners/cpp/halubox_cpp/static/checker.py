@@ -4,10 +4,11 @@ import posixpath
 import re
 
 from halubox.runner import Alarm, Program, Source, Tools
-from halubox_cpp import alarms, headers
-from halubox_cpp.compiler import Compiler
-from halubox_cpp.includes import project_headers
+from halubox_cpp import headers
+from halubox_cpp.build import Compiler
 from halubox_cpp.names import SOURCE
+from halubox_cpp.static import alarms
+from halubox_cpp.static.project import project_headers
 
 _STAND_INS = "absent"
 _MOST_ABSENT = 12

@@ -5,14 +5,14 @@ from collections import defaultdict
 from itertools import pairwise
 
 from halubox.runner import Alarm, Program, SandboxError, Source, Tools
-from halubox_java.compiler import Compiler
+from halubox_java.build import Compiler
 from halubox_java.diagnostics import compile_fault, describe
-from halubox_java.neighbours import neighbours
+from halubox_java.static.project import neighbours
 from halubox_java.unit import Unit
 from halubox_java.wire import analysis_request
 
 Error = dict[str, str]
-"""See shims/Analysis.java and shims/Names.java."""
+"""See shim/Analysis.java and shim/Names.java."""
 
 # Flow analysis knows nothing about a call or constant that was not resolved.
 _NEED_SOUND_CODE = ("except.never.thrown", "not.exhaustive", "unreported.exception.implicit.close")

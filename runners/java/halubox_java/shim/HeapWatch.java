@@ -12,6 +12,7 @@ final class HeapWatch extends Thread {
     private static final int RESERVE_BYTES = 128 << 10;
 
     private final Reporter reporter;
+    private final Thread main = Thread.currentThread();
     private final ReferenceQueue<byte[]> cleared = new ReferenceQueue<>();
 
     /** The collector clears it as a last resort, which leaves room to report. */
@@ -36,7 +37,11 @@ final class HeapWatch extends Thread {
                 cleared.remove();
                 if (isFull(runtime)) {
                     reporter.heapFilled();
-                    runtime.halt(1);
+                    try {
+                        reporter.heapFilledAt(main.getStackTrace());
+                    } finally {
+                        runtime.halt(1);
+                    }
                 }
                 reserve = newReserve();
             }

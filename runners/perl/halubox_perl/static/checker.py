@@ -7,9 +7,9 @@ from itertools import accumulate, islice
 from msgspec.structs import replace
 
 from halubox.runner import Alarm, Command, SandboxError, Source, Tools
-from halubox_perl import alarms as _alarms
-from halubox_perl.modules import FOLDER, is_fragment, project_files
-from halubox_perl.script import for_checking
+from halubox_perl.build import for_checking
+from halubox_perl.static import alarms as _alarms
+from halubox_perl.static.project import FOLDER, is_fragment, project_files
 
 _REPORT = "halubox.report"
 _MOST_PASSES = 20
@@ -22,7 +22,7 @@ _SUPPLIED_ELSEWHERE = re.compile(
 )
 
 Record = list[str]
-"""A kind and its fields. See lib/Halubox/Check.pm."""
+"""A kind and its fields. See shim/Halubox/Check.pm."""
 
 
 async def check(source: Source, tools: Tools, perl: Command) -> list[Alarm]:

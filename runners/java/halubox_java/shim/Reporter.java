@@ -4,7 +4,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 
-/** Writes events to descriptor 3, one JSON object a line. exceptions.py reads them. */
+/** Writes events to descriptor 3, one JSON object a line. faults.py reads them. */
 final class Reporter implements Thread.UncaughtExceptionHandler {
     private static final int MAX_EVENTS = 16;
 
@@ -40,6 +40,16 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
 
     void heapFilled() {
         send(heapIsFull);
+    }
+
+    void heapFilledAt(StackTraceElement[] trace) {
+        for (StackTraceElement frame : trace) {
+            if (isUsers(frame)) {
+                StringBuilder event = new StringBuilder("\n{\"event\":\"heap_full\",\"line\":");
+                send(bytes(event.append(frame.getLineNumber()).append("}\n").toString()));
+                return;
+            }
+        }
     }
 
     void testExited() {

@@ -4,8 +4,8 @@ import re
 
 from halubox.runner import Alarm, Fault, Program
 from halubox_cpp.diagnostics import every_error
-from halubox_cpp.includes import shown
 from halubox_cpp.names import SOURCE
+from halubox_cpp.static.project import shown
 
 _ABSENT = re.compile(r"fatal error: (?:(.+): No such file or directory|'(.+)' file not found)")
 _SYNTAX = re.compile(r"expected|missing terminating|stray|unterminated|extraneous|invalid preprocessing")

@@ -5,7 +5,7 @@ from signal import SIGABRT
 
 from halubox.runner import Attempt, Fault, Program, Subcategory, Tools
 from halubox_cpp import calls
-from halubox_cpp.compiler import Compiler
+from halubox_cpp.build import Compiler
 from halubox_cpp.events import Event, Place, locate, read_events
 
 _EXCEPTIONS: dict[str, Subcategory] = {
