@@ -9,11 +9,29 @@ from halubox.model.taxonomy import CATEGORIES, Basis, Category, Subcategory, Ver
 
 
 class Error(Struct, frozen=True):
-    """Why a program failed. `line` counts in the user's source."""
+    """Why a program failed. `line` counts in `file`, which is None for the source."""
 
     name: str
     message: str
     line: int | None = None
+    file: str | None = None
+    test_line: int | None = None
+    """The line of a code test at which it failed."""
+
+
+class Difference(Struct, frozen=True):
+    """What a failed test asked for and got, as clipped text."""
+
+    call: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+
+
+class Case(Struct, frozen=True):
+    """One of the cases that a test framework ran."""
+
+    name: str
+    verdict: Verdict
 
 
 class Hallucination(Struct, frozen=True):
@@ -54,6 +72,12 @@ class TestResult(Struct, kw_only=True):
     memory: float = 0.0
     returned: str | UnsetType = UNSET
     """What a call test's function returned, as JSON text."""
+    sealed: bool | None = None
+    """For a code test: whether it ran apart from the solution."""
+    cases: list[Case] | None = None
+    difference: Difference | None = None
+    files: dict[str, bytes] | None = None
+    """What the job's `fetch` found."""
 
 
 class Result(Struct, kw_only=True):
@@ -75,4 +99,7 @@ class Result(Struct, kw_only=True):
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON-ready data."""
         data: dict[str, Any] = msgspec.to_builtins(self)
+        for test in data["tests"]:
+            if test["files"]:
+                test["files"] = {path: {"base64": text} for path, text in test["files"].items()}
         return data

@@ -53,7 +53,6 @@ class Health(Struct):
 
 
 _ANSWERS = (Result, RunCodeResponse, Health, Problem)
-_SOMETIMES = ("returned", "sealed", "cases", "difference", "files")
 _BAD_REQUESTS = {
     "400": "The body is not JSON.",
     "408": "The body came too slowly.",
@@ -95,7 +94,9 @@ def _schemas(caps: Caps) -> dict[str, Any]:
     requests = msgspec.json.schema_components((_as_given(Job), RunCodeRequest), ref_template=template)[1]
     answers = msgspec.json.schema_components(_ANSWERS, ref_template=template)[1]
     for schema in answers.values():  # a field with a default is still always written
-        schema["required"] = [name for name in schema["properties"] if name not in _SOMETIMES]
+        schema["required"] = [name for name in schema["properties"] if name != "returned"]
+    base64 = {"type": "object", "properties": {"base64": {"type": "string"}}, "required": ["base64"]}
+    answers["TestResult"]["properties"]["files"] = {"type": ["object", "null"], "additionalProperties": base64}
     requests["Job"]["properties"]["tests"] |= {"minItems": 1, "maxItems": caps.tests}
     for key in CAPPED:
         requests["Limits"]["properties"][key]["maximum"] = getattr(caps.limits, key)

@@ -17,7 +17,8 @@ from halubox_common.names import NameRules, read_names
 
 Kind = Literal["import", "function", "class", "variable", "statement"]
 
-MOST_CHARS = 256_000
+MOST_CHARS = 50_000
+"""A parser cannot be stopped at the end of a text, where hostile text costs it the square of this."""
 PARSE_SECONDS = 0.25
 """Of CPU time. Recovery from errors is quadratic on hostile text; honest text takes a hundredth of this."""
 _CHUNK = 256
