@@ -12,14 +12,16 @@ from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.core.static import Inspection, parse_source
 from halubox.model.errors import InputError
-from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
+from halubox.model.jobs import Checker, CheckerFunction, Compare, Job, Test
 from halubox.model.limits import Limits
 from halubox.model.results import Result
 from halubox.runner import Project
 from halubox.validation.jobs import parse_job
 
 READ_AHEAD = 64
-"""Jobs taken from `run_many`'s input for each worker, so that one slow job does not idle the rest."""
+"""Jobs taken from `run_many`'s input for each worker, so that no worker idles."""
+MOST_HELD = 4096
+"""Jobs taken while the oldest is not yet done. One slow job must not stop the work behind it."""
 
 
 class _Pending:
@@ -28,18 +30,24 @@ class _Pending:
         self.done = anyio.Event()
         self.result: Result | None = None
 
-    async def judge(self, engine: Engine, job: JobLike) -> None:
+    async def judge(self, engine: Engine, job: JobLike, room: anyio.Semaphore) -> None:
         try:
             with self.scope:
                 self.result = await engine.judge_any(job)
         finally:
             self.done.set()
+            room.release()
 
     async def wait(self) -> Result:
         await self.done.wait()
         if self.result is None:
             raise InputError("the sandbox was closed while it was in use")
         return self.result
+
+
+def job_of(arguments: Mapping[str, object]) -> Job:
+    """From the arguments of `run`, which are named as a job's keys."""
+    return parse_job({key: value for key, value in arguments.items() if key != "self"})
 
 
 def check_jobs(jobs: object) -> None:
@@ -126,11 +134,13 @@ class AsyncSandbox:
         checker: Checker | Mapping[str, object] | CheckerFunction | None = None,
         diagnose: bool = False,
         fail_fast: bool = False,
+        find_difference: bool = False,
+        sealed: bool = False,
+        max_timeouts: int | None = None,
+        files: Mapping[str, str | bytes | Mapping[str, str]] | None = None,
+        fetch: Sequence[str] | None = None,
     ) -> Result:
-        job = {"source": source, "language": language, "tests": tests, "limits": limits, "compare": compare}
-        return await self._opened()[0].judge(
-            parse_job(job | {"checker": checker, "diagnose": diagnose, "fail_fast": fail_fast})
-        )
+        return await self._opened()[0].judge(job_of(locals()))
 
     async def run_many(
         self, jobs: Iterable[JobLike] | AsyncIterable[JobLike]
@@ -138,14 +148,14 @@ class AsyncSandbox:
         check_jobs(jobs)
         window: deque[_Pending] = deque()
         errors: list[Exception] = []
+        room = anyio.Semaphore(READ_AHEAD * self._settings.workers - 1)
         try:
             async for job in _until_error(jobs, errors):
                 engine, group = self._opened()
                 window.append(_Pending())
-                group.start_soon(window[-1].judge, engine, job)
-                while window and (
-                    len(window) >= READ_AHEAD * self._settings.workers or window[0].done.is_set()
-                ):
+                group.start_soon(window[-1].judge, engine, job, room)
+                await room.acquire()
+                while window and (len(window) >= MOST_HELD or window[0].done.is_set()):
                     yield await window[0].wait()
                     window.popleft()
             while window:

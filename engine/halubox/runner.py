@@ -16,6 +16,7 @@ from msgspec import Struct
 from halubox.model.errors import InputError, SandboxError
 from halubox.model.limits import Limits
 from halubox.model.outcome import Outcome
+from halubox.model.results import Case, Difference
 from halubox.model.taxonomy import Basis, Subcategory
 from halubox.syntax import Clue, Outline, Part, Syntax, Token
 
@@ -25,8 +26,10 @@ __all__ = [
     "Alarm",
     "Attempt",
     "Build",
+    "Case",
     "Clue",
     "Command",
+    "Difference",
     "Fault",
     "InputError",
     "Limits",
@@ -63,6 +66,10 @@ class Toolchain(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     flags: tuple[str, ...] | None = None
     libraries: tuple[str, ...] = ()
     """Absolute paths, added to the system's libraries. The engine makes them readable."""
+    packages: tuple[str, ...] = ()
+    """What to install for programs, from the language's own registry."""
+    warm: bool = True
+    """False gives every test a plain start of its own, where the runner has one."""
 
 
 class Program(Struct, frozen=True):
@@ -74,6 +81,10 @@ class Program(Struct, frozen=True):
     """For call tests: the function, or the method of `Solution`. It is an ASCII identifier."""
     integer_keys: bool = False
     """The call's arguments come from Python, so keys that spell integers were integers."""
+    files: dict[str, bytes] = {}
+    """The job's other files. The engine puts them in JOB and in the folder where each process starts."""
+    sealed: bool = False
+    """The test code should run out of the solution's reach. See `Build.secret`."""
 
     @property
     def text(self) -> str:
@@ -99,6 +110,10 @@ class Command(Struct, frozen=True):
     """Threads of the runtime itself, which do not count against `Limits.processes`."""
     huge_address_space: bool = False
     """Lifts the backstop on untouched memory, for sanitizers. Resident memory is still limited."""
+    fallback: "Command | None" = None
+    """A plainer start. A test that does not pass is run again with it, and that outcome counts."""
+    serial: "Command | None" = None
+    """Runs several tests of one job in one process. See docs/runners.md for its protocol."""
 
 
 class Fault(Struct, frozen=True):
@@ -115,6 +130,11 @@ class Fault(Struct, frozen=True):
     """The test code reports a wrong answer."""
     out_of_memory: bool = False
     """The runtime itself says that memory ran out: the verdict is `memory_limit`."""
+    file: str | None = None
+    """One of `Program.files`, if `line` counts there."""
+    test_line: int | None = None
+    """Where in `Program.text` the test code stood, if `line` lies elsewhere."""
+    difference: Difference | None = None
 
 
 class Build(Struct, frozen=True):
@@ -126,6 +146,9 @@ class Build(Struct, frozen=True):
     """The compiler's messages."""
     fault: Fault | None = None
     """Why it did not compile."""
+    secret: bytes | None = None
+    """Makes the test a sealed one. It follows the token's line on descriptor 4 and is in no file, and the
+    program's first process may hide its memory once, with PR_SET_DUMPABLE."""
 
 
 class Attempt(Struct, frozen=True):
@@ -244,7 +267,7 @@ class Tools(Protocol):
         """How many other jobs in this language are under way or waiting."""
 
     async def rerun(self, build: Build, command: Command) -> Outcome:
-        """In `diagnose` only: run the failed test again, with room for instruments."""
+        """In `diagnose` and `find_difference` only: run the failed test again, with room for instruments."""
 
 
 class Runner(ABC):
@@ -265,6 +288,8 @@ class Runner(ABC):
     """Whether its programs can prove that test code ran to its end."""
     call_tests: ClassVar[bool] = False
     """Whether it builds programs with a `call`."""
+    installs_packages: ClassVar[bool] = False
+    """Whether it heeds `Toolchain.packages`."""
     untyped_scalars: ClassVar[bool] = False
     """Its numbers, strings and truth values are one kind, so each is read as the kind expected."""
     version_flags: ClassVar[tuple[str, ...]] = ("--version",)
@@ -316,6 +341,14 @@ class Runner(ABC):
 
     async def diagnose(self, attempt: Attempt, tools: Tools) -> Fault | None:
         """The cause behind a failure, found by running it again with instruments."""
+        return None
+
+    async def find_difference(self, attempt: Attempt, tools: Tools) -> Difference | None:
+        """What a failed code test called, expected and got, found by running it again."""
+        return None
+
+    def cases(self, attempt: Attempt) -> list[Case] | None:
+        """Those that a test framework ran in a code test."""
         return None
 
     async def check(self, source: Source, tools: Tools) -> Sequence[Alarm] | None:

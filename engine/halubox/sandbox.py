@@ -9,7 +9,7 @@ from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator, 
 from concurrent.futures import CancelledError, Future
 from typing import Self, TypeVar
 
-from halubox.async_sandbox import READ_AHEAD, check_jobs
+from halubox.async_sandbox import MOST_HELD, READ_AHEAD, check_jobs, job_of
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.core.forks import forget_unfinished_imports
@@ -19,7 +19,6 @@ from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
 from halubox.model.limits import Limits
 from halubox.model.results import Result
 from halubox.runner import Project
-from halubox.validation.jobs import parse_job
 
 __all__ = ["Inspection", "Sandbox"]
 
@@ -173,16 +172,14 @@ class Sandbox:
         checker: Checker | Mapping[str, object] | CheckerFunction | None = None,
         diagnose: bool = False,
         fail_fast: bool = False,
+        find_difference: bool = False,
+        sealed: bool = False,
+        max_timeouts: int | None = None,
+        files: Mapping[str, str | bytes | Mapping[str, str]] | None = None,
+        fetch: Sequence[str] | None = None,
     ) -> Result:
         """Judge one program. Bad arguments raise InputError; a misbehaving program never raises."""
-        fields = {
-            "source": source,
-            "language": language,
-            "tests": tests,
-            "limits": limits,
-            "compare": compare,
-        }
-        job = parse_job(fields | {"checker": checker, "diagnose": diagnose, "fail_fast": fail_fast})
+        job = job_of(locals())
         loop = self._running()
         return _wait(loop.submit(loop.engine.judge(job)))
 
@@ -202,10 +199,13 @@ def on_engine(
     loop = box._running()
     window: deque[Future[T]] = deque()
     errors: list[Exception] = []
+    room = threading.Semaphore(READ_AHEAD * box._settings.workers - 1)
     try:
         for item in _until_error(items, errors):
             window.append(loop.submit(work(loop.engine, item)))
-            while window and (len(window) >= READ_AHEAD * box._settings.workers or window[0].done()):
+            window[-1].add_done_callback(lambda _: room.release())
+            room.acquire()
+            while window and (len(window) >= MOST_HELD or window[0].done()):
                 yield _wait(window.popleft())
         while window:
             yield _wait(window.popleft())

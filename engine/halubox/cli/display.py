@@ -1,6 +1,6 @@
 """A result, for a person. Plain click, because importing rich would take longer than most runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import click
 
@@ -46,7 +46,9 @@ def table(result: Result) -> Iterator[str]:
     yield ""
 
 
-def summary(result: Result, path: str, source: str) -> Iterator[str]:
+def summary(
+    result: Result, path: str, source: str, files: Mapping[str, bytes] | None = None
+) -> Iterator[str]:
     place = ", ".join(filter(None, (result.language, result.isolation)))
     yield f"{_verdict(result.verdict)}: {result.passed} of {result.total} passed ({place})"
     if not result.error:
@@ -58,12 +60,29 @@ def summary(result: Result, path: str, source: str) -> Iterator[str]:
     most = 2000 if result.verdict == "sandbox_error" else 2 * LINE_CHARS
     yield f"  {where}{': '.join(filter(None, (name, printable(first, most))))}"
     yield from (f"    {printable(line)}" for line in rest[:4])
+    if files and result.error.file in files:
+        path, source = result.error.file, files[result.error.file].decode(errors="replace")
     lines = source.split("\n")
     if result.error.line and result.error.line <= len(lines):
         text = printable(lines[result.error.line - 1].strip())
         yield f"  {printable(path)}:{result.error.line}: {click.style(text, bold=True)}"
+    if failed:
+        yield from _details(failed)
     if label := result.hallucination:
         title = click.style(f"{label.category} / {label.subcategory}", fg="magenta")
         yield f"  {title}: {MEANINGS[label.subcategory]}"
     elif failed and failed.stderr and result.error.name == "exit_status":
         yield from (f"  stderr: {printable(line)}" for line in failed.stderr.splitlines()[-3:])
+
+
+def _details(test: TestResult) -> Iterator[str]:
+    """Wrong output needs none: its message says where it differs."""
+    if (found := test.difference) and not (
+        test.error and test.error.name == "wrong_output" and not found.call
+    ):
+        for title, text in (("call", found.call), ("expected", found.expected), ("actual", found.actual)):
+            if text is not None:
+                yield f"  {title + ':':9} {printable(text)}"
+    failed = [case.name for case in test.cases or () if case.verdict not in ("passed", "skipped")]
+    if failed:
+        yield f"  {len(failed)} of {len(test.cases or ())} cases failed: {printable(', '.join(failed))}"

@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -13,8 +14,10 @@ from halubox.jail.modes import MODES
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, Compare, Job
 from halubox.model.limits import Limits
+from halubox.model.results import Result
+from halubox.runner import Toolchain
 from halubox.validation.fields import as_text
-from halubox.validation.jobs import MAX_SOURCE, parse_compare, parse_limits
+from halubox.validation.jobs import MAX_SOURCE, parse_compare, parse_field, parse_limits
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,6 +57,13 @@ sandbox_options = stack(
     click.option("--isolation", type=click.Choice(["auto", *MODES]), default="auto", show_default=True),
     click.option("--workers", type=int, metavar="N", help="Tests at once.  [default: one for each core]"),
     config_option,
+    click.option(
+        "--packages", metavar="NAMES", multiple=True, help="Install these for programs, such as numpy,pandas."
+    ),
+)
+job_options = stack(
+    click.option("--sealed/--no-sealed", default=None, help="Run test code out of the solution's reach."),
+    click.option("--max-timeouts", type=int, metavar="N", help="Skip the other tests after N time limits."),
 )
 limit_options = stack(
     *(_limit_option(key, *details) for key, details in _LIMIT_FLAGS.items()),
@@ -75,7 +85,28 @@ compare_options = stack(
 def sandbox_arguments(flags: Mapping[str, Any]) -> dict[str, Any]:
     """For `Sandbox`, from `sandbox_options`."""
     runners = load_config(flags["config"]) if flags["config"] else None
+    if packages := [name for names in flags.get("packages", ()) for name in _split_packages(names)]:
+        runners = with_packages(runners or {}, packages)
     return {"workers": flags["workers"], "isolation": flags["isolation"], "runners": runners}
+
+
+def _split_packages(names: str) -> list[str]:
+    """At spaces, and at commas that do not stand within a version range or a list of extras."""
+    return re.split(r"\s+|,(?![<>=!~]|[^\[]*\])\s*", names.strip(", "))
+
+
+def with_packages(runners: Mapping[str, Toolchain], packages: list[str]) -> dict[str, Toolchain]:
+    """They go to the runners that can install any."""
+    chosen = {find_language(name): toolchain for name, toolchain in runners.items()}
+    for name in (name for name, runner in runner_classes().items() if runner.installs_packages):
+        toolchain = chosen.get(name, Toolchain())
+        chosen[name] = msgspec.structs.replace(toolchain, packages=(*toolchain.packages, *packages))
+    return chosen
+
+
+def job_options_from(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of a job that `job_options` set."""
+    return {key: parse_field(key, flags[key]) for key in ("sealed", "max_timeouts") if flags[key] is not None}
 
 
 def limits_from(flags: Mapping[str, Any], base: Limits) -> Limits:
@@ -128,4 +159,4 @@ def judging_from(flags: Mapping[str, Any], suite: Suite) -> dict[str, Any]:
 
 
 def print_json(document: object) -> None:
-    click.echo(msgspec.json.encode(document))
+    click.echo(msgspec.json.encode(document.to_dict() if type(document) is Result else document))

@@ -1,6 +1,8 @@
 """`sandbox run`"""
 
+import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -8,6 +10,7 @@ import msgspec
 
 from halubox.cli import display, options, status
 from halubox.core.engine import inline_engine
+from halubox.core.registry import find_language
 from halubox.core.scheduler import Inline
 from halubox.datasets.testfiles.reader import Suite, file_name, load_tests, read_text
 from halubox.model.errors import InputError, SandboxError
@@ -28,6 +31,22 @@ def _own_stdin() -> Suite:
         return Suite([Test(input=sys.stdin.buffer.read(MAX_JOB_TEXT + 1).decode())])
     except UnicodeDecodeError as error:
         raise InputError(f"stdin: byte {error.start} is not valid UTF-8; give the program text") from None
+
+
+def _program_files(
+    path: str, language: str | None, extra: Sequence[str], hidden: list[str]
+) -> tuple[str, dict[str, bytes]]:
+    """The path of the source, and the other files."""
+    is_folder = os.path.isdir(path)
+    if not (is_folder or extra):
+        return path, {}
+    from halubox.cli.project import find_entry, gather
+
+    if not is_folder:
+        return path, gather(os.path.dirname(path) or ".", path, extra, hidden)
+    apart = [place for place in hidden if os.path.realpath(place) != os.path.realpath(path)]
+    source = find_entry(path, language and find_language(language), apart)
+    return source, gather(path, source, [path, *extra], hidden)
 
 
 def _judge(job: Job, arguments: dict[str, Any]) -> Result:
@@ -52,12 +71,23 @@ def _judge(job: Job, arguments: dict[str, Any]) -> Result:
 @click.option(
     "--diagnose/--no-diagnose", default=True, help="Run a failure again to find its cause.  [default: on]"
 )
+@click.option(
+    "--file", "extra", metavar="PATH", multiple=True, help="A further file or folder of the program."
+)
+@click.option("--fetch", metavar="GLOB", multiple=True, help="Bring these files back, in the JSON result.")
+@options.job_options
 @options.json_option
 @options.limit_options
 @options.compare_options
 @options.sandbox_options
 def command(file: str, tests: str | None, language: str | None, as_json: bool, **flags: Any) -> int:
-    """Judge a program against tests, and say why it failed."""
+    """Judge a program against tests, and say why it failed.
+
+    FILE is a source, or a folder that holds a program of several files.
+    """
+    file, files = _program_files(
+        file, language, flags["extra"], [path for path in (tests, flags["checker"]) if path]
+    )
     source = read_text(file, "source", MAX_SOURCE)
     language, arguments = options.language_of_file(file, language), options.sandbox_arguments(flags)
     suite = _own_stdin() if tests is None else load_tests(tests, has_checker=flags["checker"] is not None)
@@ -66,6 +96,10 @@ def command(file: str, tests: str | None, language: str | None, as_json: bool, *
             "language": language,
             "source": source,
             **options.judging_from(flags, suite),
+            **suite.options,
+            **options.job_options_from(flags),
+            "files": suite.options.get("files", {}) | files,
+            "fetch": flags["fetch"] or suite.options.get("fetch"),
             "diagnose": flags["diagnose"],
             "fail_fast": flags["fail_fast"],
         }
@@ -79,16 +113,20 @@ def command(file: str, tests: str | None, language: str | None, as_json: bool, *
     except SandboxError as error:
         refusal = Error("SandboxError", str(error))
         result = Result(language=language, verdict="sandbox_error", total=len(job.tests), error=refusal)
+    if result.hallucination and result.hallucination.category == "naming":
+        from halubox.cli.project import excuse_neighbour
+
+        excuse_neighbour(result, file)
     if as_json:
         options.print_json(result)
     elif tests is None:
-        _show_output(result, file, job.source)
+        _show_output(result, file, job)
     else:
-        click.echo("\n".join([*display.table(result), *display.summary(result, file, job.source)]))
+        click.echo("\n".join([*display.table(result), *display.summary(result, file, job.source, job.files)]))
     return status.of_verdict(result.verdict)
 
 
-def _show_output(result: Result, file: str, source: str) -> None:
+def _show_output(result: Result, file: str, job: Job) -> None:
     for test in result.tests:
         for text, stream in ((test.stdout, sys.stdout), (test.stderr, sys.stderr)):
             if stream.isatty():
@@ -96,4 +134,4 @@ def _show_output(result: Result, file: str, source: str) -> None:
             stream.write(text)
             stream.flush()
     if result.verdict != "passed":
-        click.echo("\n".join(display.summary(result, file, source)), err=True)
+        click.echo("\n".join(display.summary(result, file, job.source, job.files)), err=True)

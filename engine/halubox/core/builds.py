@@ -46,9 +46,8 @@ async def build_program(
     program: Program,
     job_number: int,
     limits: Limits,
-    attached: dict[str, bytes] | None = None,
 ) -> tuple[Build, Compilation | None]:
-    tools = JobTools(shared, runner, job_number, limits, attached)
+    tools = JobTools(shared, runner, job_number, limits, program.files)
     cached = True
 
     async def load_or_compile() -> Build:
@@ -71,7 +70,6 @@ async def build_program(
             shared.cache.assets,
             program,
             limits.compile_time,
-            attached or None,
         )
         build = await shared.builds.get(key, load_or_compile)
     except BuildLimitError as error:

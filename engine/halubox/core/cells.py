@@ -173,6 +173,8 @@ class Cells:
             "inputs": inputs,
             "stop_on_failure": stop_on_failure,
             "resident": False,
+            "serial": False,
+            "may_hide": False,
         }
 
     async def run(self, job_number: int, batch: "Batch") -> list[Outcome]:
@@ -180,7 +182,9 @@ class Cells:
         self._follow_cache()
         outcomes = await self._pool.run(job_number, batch)
         for index, outcome in enumerate(outcomes):
-            if outcome.was_killed:  # perhaps by the host, which would not be the program's fault
+            if (
+                outcome.was_killed and not batch["serial"]
+            ):  # perhaps by the host, which would not be the program's fault
                 again: Batch = {**batch, "inputs": batch["inputs"][index : index + 1]}
                 outcomes[index] = (await self._pool.run(job_number, again))[0]
         return outcomes

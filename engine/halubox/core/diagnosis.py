@@ -1,4 +1,4 @@
-"""Running a failed test again with instruments. It changes labels, never verdicts."""
+"""Running a failed test again with instruments. It changes labels and details, never verdicts."""
 
 import importlib.util
 import os
@@ -6,10 +6,10 @@ import os
 import msgspec
 
 from halubox.core.tools import BuildLimitError, JobTools
-from halubox.grading.verdicts import error_of
+from halubox.grading.verdicts import clipped_difference, error_of
 from halubox.jail.spawn import PACKAGE, interpreter
 from halubox.model.errors import SandboxError
-from halubox.model.results import Error, TestResult, label
+from halubox.model.results import TestResult, label
 from halubox.runner import Attempt, Fault, Runner
 
 SIGBUS, SIGSEGV = 7, 11
@@ -64,5 +64,16 @@ async def diagnose(runner: Runner, attempt: Attempt, tools: JobTools, test: Test
     if fault and fault.subcategory and test.error:
         cause = error_of(fault, attempt.program)
         message = f"{test.error.message} (diagnosis: {cause.message or cause.name})"
-        test.error = Error(test.error.name, message, cause.line or test.error.line)
+        test.error = msgspec.structs.replace(test.error, message=message)
+        if cause.line:
+            test.error = msgspec.structs.replace(test.error, line=cause.line, file=cause.file)
         test.hallucination = label(fault.subcategory, "diagnosis")
+
+
+async def find_difference(runner: Runner, attempt: Attempt, tools: JobTools, test: TestResult) -> None:
+    is_sought = test.verdict in ("wrong_answer", "runtime_error") and test.difference is None
+    if is_sought and attempt.program.test_code is not None:
+        try:
+            test.difference = clipped_difference(await runner.find_difference(attempt, tools))
+        except (SandboxError, BuildLimitError):
+            return

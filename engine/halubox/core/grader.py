@@ -8,22 +8,23 @@ from msgspec import UNSET, Struct, structs
 from halubox.core.registry import BUGS, log_bug
 from halubox.core.tools import BuildLimitError, JobTools
 from halubox.grading.compare import difference
-from halubox.grading.verdicts import PASSED, Finding, of_breach, of_failure
+from halubox.grading.verdicts import PASSED, Finding, clipped_difference, of_breach, of_failure
 from halubox.model.errors import HaluboxError
 from halubox.model.jobs import Compare, Job, Test
 from halubox.model.limits import MIB
 from halubox.model.outcome import Outcome
-from halubox.model.results import TestResult
-from halubox.runner import Attempt, Program, Runner
+from halubox.model.results import Difference, TestResult
+from halubox.runner import Attempt, Build, Program, Runner
 
 STDOUT_KEPT = 64 << 10
 
 
 def program_for(job: Job, test: Test) -> Program:
-    return Program(job.source, test.code, test.call, test.call is not None and job.compare.rule == "apps")
+    integer_keys = test.call is not None and job.compare.rule == "apps"
+    return Program(job.source, test.code, test.call, integer_keys, job.files, job.sealed and bool(test.code))
 
 
-def feed(test: Test, program: Program) -> tuple[bytes, bytes]:
+def feed(test: Test, program: Program, build: Build) -> tuple[bytes, bytes]:
     """Its stdin, and the line with the token that the shim hands back, as proof or with the value."""
     stdin = test.input.encode() if test.input else b""
     if test.call is not None:
@@ -32,7 +33,7 @@ def feed(test: Test, program: Program) -> tuple[bytes, bytes]:
         stdin = dumps(test.args or []).encode() + b"\n"
     elif test.code is None:
         return stdin, b""
-    return stdin, f"{os.urandom(12).hex()} {program.source_lines}\n".encode()
+    return stdin, f"{os.urandom(12).hex()} {program.source_lines}\n".encode() + (build.secret or b"")
 
 
 def _returned(outcome: Outcome, token: bytes) -> str | None:
@@ -48,28 +49,50 @@ class Grader(Struct):
     check: Callable[[str, str, bytes], Awaitable[str | None]] | None
 
     async def grade(self, name: str, test: Test, attempt: Attempt, fed: tuple[bytes, bytes]) -> TestResult:
-        outcome, token = attempt.outcome, fed[1].partition(b" ")[0]
+        result = await self._grade(name, test, attempt, fed)
+        if test.code is not None:
+            result.sealed, result.cases = attempt.build.secret is not None, self.runner.cases(attempt)
+        elif result.verdict != "passed":
+            result.difference = _plain_difference(test, fed[0], result)
+        return result
+
+    async def passes(self, test: Test, outcome: Outcome, fed: tuple[bytes, bytes]) -> bool:
+        return not outcome.breach and (await self._compare(test, outcome, fed))[0]
+
+    async def _compare(
+        self, test: Test, outcome: Outcome, fed: tuple[bytes, bytes]
+    ) -> tuple[bool, str | None, str | None]:
+        """Whether it passed; how its answer is wrong, if it ended well; and what a call returned."""
+        token = fed[1][:100].partition(b" ")[0]
         returned = None if test.call is None else _returned(outcome, token)
-        if outcome.breach:
-            return _describe(name, test, outcome, of_breach(outcome, attempt.limits), None)
         finished = (
             not token or returned is not None or (test.call is None and b"\n%s\n" % token in outcome.report)
         )
+        if outcome.exit_code != 0 or not finished:
+            return False, None, returned
         wrong = None
-        if outcome.exit_code == 0 and finished:
-            if returned is not None:
-                wrong = await self._wrong_value(test, fed[0], returned)
-            elif test.code is None:
-                wrong = await self._wrong_output(test, outcome.stdout)
-            if wrong is None:
-                return _describe(name, test, outcome, PASSED, returned)
-        return _describe(name, test, outcome, await self._failure(attempt, wrong), returned)
+        if returned is not None:
+            wrong = await self._wrong_value(test, fed[0], returned)
+        elif test.code is None:
+            wrong = await self._wrong_output(test, outcome.stdout)
+        return wrong is None, wrong, returned
+
+    async def _grade(self, name: str, test: Test, attempt: Attempt, fed: tuple[bytes, bytes]) -> TestResult:
+        outcome = attempt.outcome
+        if outcome.breach:
+            return _describe(name, test, outcome, of_breach(outcome, attempt.limits), None)
+        passed, wrong, returned = await self._compare(test, outcome, fed)
+        return _describe(
+            name, test, outcome, PASSED if passed else await self._failure(attempt, wrong), returned
+        )
 
     async def _failure(self, attempt: Attempt, wrong: str | None) -> Finding:
         """The run has failed whatever the runner makes of it, so its text cannot make the failure ours."""
         program, outcome = attempt.program, attempt.outcome
         try:
-            return of_failure(program, outcome, await self.runner.explain(attempt, self.tools), wrong)
+            fault = await self.runner.explain(attempt, self.tools)
+            finding = of_failure(program, outcome, fault, wrong)
+            return structs.replace(finding, difference=clipped_difference(fault and fault.difference))
         except BuildLimitError:
             return of_failure(program, outcome, None, wrong)
         except HaluboxError:
@@ -98,6 +121,18 @@ class Grader(Struct):
         return value_difference(test.returns, returned, self.compare, untyped=self.runner.untyped_scalars)
 
 
+def _plain_difference(test: Test, stdin: bytes, result: TestResult) -> Difference | None:
+    """That of a stdin test or a call test, which needs no second run."""
+    if test.call is None:
+        is_compared = result.verdict == "wrong_answer" and test.output is not None
+        return clipped_difference(Difference(None, test.output, result.stdout)) if is_compared else None
+    from halubox.grading.values import dumps
+
+    call = f"{test.call}({stdin.strip()[1:-1][:STDOUT_KEPT].decode(errors='replace')})"
+    expected = None if test.returns is UNSET else dumps(test.returns)
+    return clipped_difference(Difference(call, expected, result.returned or None))
+
+
 def _describe(name: str, test: Test, outcome: Outcome, finding: Finding, returned: str | None) -> TestResult:
     # With nothing to compare it to, the output or the value is what the caller came for.
     wanted_whole = test.output is None and test.code is None and test.call is None
@@ -110,6 +145,7 @@ def _describe(name: str, test: Test, outcome: Outcome, finding: Finding, returne
         verdict=finding.verdict,
         error=finding.error,
         hallucination=finding.hallucination,
+        difference=finding.difference,
         stdout=stdout.decode(errors="replace"),
         stderr=outcome.stderr.decode(errors="replace"),
         truncated=cut,

@@ -26,7 +26,7 @@ class Ledger:
         self._results: dict[int, TestResult] = {}
         self._sizes: dict[int, int] = {}
         """Of the results that are whole and larger than their share."""
-        self._held = 0
+        self._held = self._fetched = 0
         self._cut_from = len(job.tests)
         self.first_failure: int | None = None
         self._evidence: TestResult | None = None
@@ -38,6 +38,16 @@ class Ledger:
         return self._evidence if index == self.first_failure else self._results.get(index)
 
     def add(self, index: int, result: TestResult) -> None:
+        self._fetched += sum(map(len, (result.files or {}).values()))
+        if result.files and self._fetched > max(self._room, 2 * self._job.limits.disk * MIB):
+            message = (
+                "the fetched files outgrew twice the disk limit; fetch less, or give the job fewer tests"
+            )
+            result.files, result.verdict, result.error = (
+                {},
+                "output_limit",
+                Error("job_output_limit", message),
+            )
         if result.verdict != "passed" and (self.first_failure is None or index <= self.first_failure):
             self.first_failure, self._evidence = index, result
         self._results[index] = result

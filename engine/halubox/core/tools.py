@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 import msgspec
 
-from halubox.core.attachments import beneath
 from halubox.core.cache import Cache, key_of
 from halubox.core.cells import Cells
+from halubox.core.files import beneath, with_room_for
 from halubox.core.once import Once
 from halubox.core.registry import Registry
 from halubox.model.errors import SandboxError
@@ -152,7 +152,15 @@ class JobTools:
             memory=4 * limits.memory + 256,
             processes=limits.processes + 4,
         )
+        given = self._attached or {}
+        stdin, token_line = self.failed_input
         batch = self._shared.cells.batch(
-            command, roomy, [self.failed_input], job_files=build.files, tracing=tracing
+            command,
+            with_room_for(given, roomy),
+            [(stdin, b"".join(token_line.partition(b"\n")[:2]) + (build.secret or b""))],
+            job_files=beneath(build.files, given),
+            scratch_files=given,
+            tracing=tracing,
         )
+        batch["may_hide"] = build.secret is not None
         return (await self._shared.cells.run(self._job_number, batch))[0]

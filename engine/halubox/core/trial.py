@@ -1,29 +1,33 @@
 """One job, from its source to its result."""
 
+from bisect import insort
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 
 from msgspec import structs
 
 from halubox.core import diagnosis
-from halubox.core.attachments import Attachments, beneath
+from halubox.core.attachments import Attachments
 from halubox.core.builds import build_program
+from halubox.core.files import matching
 from halubox.core.grader import Grader, feed, program_for
 from halubox.core.ledger import Ledger
 from halubox.core.output_checker import OutputChecker
 from halubox.core.registry import BUGS, blame, log_bug, syntax_of
 from halubox.core.scheduler import Scheduler
+from halubox.core.starts import Starts
 from halubox.core.tools import BuildLimitError, JobTools, Shared
 from halubox.grading.verdicts import Finding, of_compiler
 from halubox.model.errors import HaluboxError, InputError, SandboxError
 from halubox.model.jobs import Job
-from halubox.model.outcome import Outcome
 from halubox.model.results import Compilation, Error, Result, TestResult, label
-from halubox.runner import Attempt, Build, Command, Program, Runner
+from halubox.runner import Attempt, Build, Program, Runner
 
 # Tests go to a cell in batches, sized from the last one to take about this long.
 BATCH_SECONDS = 0.1
 FIRST_BATCH, LARGEST_BATCH, BATCH_INPUT_CHARS = 4, 256, 4 << 20
+TIMEOUTS_WORTH_A_HINT = 5
 
 
 def our_fault(error: BaseException, runner: Runner | None = None) -> Error:
@@ -52,9 +56,11 @@ class Trial:
         self._job = job
         self._job_number = job_number
         self._attachments = attachments
-        self._tools = JobTools(shared, runner, job_number, job.limits)
+        self._tools = JobTools(shared, runner, job_number, job.limits, job.files)
         check = OutputChecker(shared, scheduler, job_number, job.checker).difference if job.checker else None
         self._grader = Grader(runner, self._tools, job.compare, check)
+        self._starts = Starts(shared.cells, self._grader, job, job_number)
+        self._timeouts: list[int] = []
         self._waiting = deque(range(len(job.tests)))
         self._results = Ledger(job)
         self._batch_size = FIRST_BATCH
@@ -101,18 +107,22 @@ class Trial:
 
     def _take_batch(self) -> list[int]:
         """Tests that share a program, leaving idle workers their part."""
+        share = -(-len(self._waiting) // (self._copies + max(0, self._shared.cells.idle_workers - 1)))
+        indices = [self._waiting.popleft()]
+        self._fill(indices, min(share, self._batch_size))
+        return indices
+
+    def _fill(self, indices: list[int], size: int) -> None:
         tests, waiting = self._job.tests, self._waiting
-        share = -(-len(waiting) // (self._copies + max(0, self._shared.cells.idle_workers - 1)))
-        indices = [waiting.popleft()]
-        first, chars = tests[indices[0]], len(tests[indices[0]].input or "")
+        first, chars = tests[indices[0]], sum(len(tests[index].input or "") for index in indices)
         while (
-            len(indices) < min(share, self._batch_size)
+            waiting
+            and len(indices) < size
             and (tests[waiting[0]].code, tests[waiting[0]].call) == (first.code, first.call)
             and chars < BATCH_INPUT_CHARS
         ):
             indices.append(waiting.popleft())
             chars += len(tests[indices[-1]].input or "")
-        return indices
 
     def _spread(self, start_copy: Callable[[], object]) -> None:
         if self._waiting and self._shared.cells.idle_workers > 1:
@@ -123,7 +133,7 @@ class Trial:
         if program.test_code is None and program.call in self._builds:
             return self._builds[program.call]
         build, compilation = await build_program(
-            self._shared, self._runner, program, self._job_number, self._job.limits, self._attachments.files
+            self._shared, self._runner, program, self._job_number, self._job.limits
         )
         if compilation:
             self._compilations[index] = compilation
@@ -142,11 +152,16 @@ class Trial:
             for index in indices:
                 self._record(index, _unrun(self._name(index), finding))
             return
+        command = self._runner.command(build, job.limits)
+        if self._attachments.arguments:
+            command = structs.replace(command, argv=(*command.argv, *self._attachments.arguments))
+        if self._starts.shares(command):
+            self._fill(indices, LARGEST_BATCH)
         if program.test_code is None:
             self._spread(start_copy)
-        command = self._runner.command(build, job.limits)
-        inputs = [feed(job.tests[index], program) for index in indices]
-        outcomes = await self._execute(command, build, inputs)
+        tests = [job.tests[index] for index in indices]
+        inputs = [feed(test, program, build) for test in tests]
+        outcomes = await self._starts.run(command, build, tests, inputs)
         if len(outcomes) < len(indices):
             self._waiting = deque(sorted([*indices[len(outcomes) :], *self._waiting]))
         pace = sum(outcome.wall_time for outcome in outcomes) / len(outcomes)
@@ -158,31 +173,12 @@ class Trial:
                 break
             attempt = Attempt(program, build, job.limits, outcome)
             result = await self._grader.grade(self._name(index), job.tests[index], attempt, fed)
+            if job.fetch:
+                result.files = matching(outcome.files, job.fetch)
             self._record(index, result)
-            if job.diagnose and result.error and (not self._first_failure or index < self._first_failure[0]):
+            is_examined = result.error and (job.diagnose or job.find_difference)
+            if is_examined and (not self._first_failure or index < self._first_failure[0]):
                 self._first_failure = index, attempt, fed
-
-    async def _execute(
-        self, command: Command, build: Build, inputs: list[tuple[bytes, bytes]]
-    ) -> list[Outcome]:
-        attached = self._attachments
-        if attached.arguments:
-            command = structs.replace(command, argv=(*command.argv, *attached.arguments))
-        batch = self._shared.cells.batch(
-            command,
-            self._job.limits,
-            inputs,
-            # Beside the program too, where its imports look.
-            job_files=beneath(build.files, attached.files) if attached.files else build.files,
-            scratch_files=attached.files,
-            collect=attached.fetch,
-            stop_on_failure=self._job.fail_fast,
-        )
-        outcomes = await self._shared.cells.run(self._job_number, batch)
-        if attached.on_fetched:
-            for outcome in outcomes:
-                attached.on_fetched(outcome.files)
-        return outcomes
 
     def _record(self, index: int, result: TestResult) -> None:
         self._results.add(index, result)
@@ -190,6 +186,13 @@ class Trial:
             self._compilations.pop(index, None)  # the result will not show it
         if result.verdict != "passed" and (self._job.fail_fast or self._source_is_broken(index, result)):
             self._end = min(self._end, index + 1)
+        if result.verdict == "time_limit":
+            insort(self._timeouts, index)
+            most = self._job.max_timeouts
+            if most and len(self._timeouts) >= most:
+                self._end = min(self._end, self._timeouts[most - 1] + 1)
+            elif not most and len(self._timeouts) == TIMEOUTS_WORTH_A_HINT and self._waiting:
+                _hint_at_max_timeouts()
 
     def _source_is_broken(self, index: int, result: TestResult) -> bool:
         """The tests all share a program, and it does not compile."""
@@ -246,9 +249,20 @@ class Trial:
         return True
 
     async def _diagnose(self, index: int, test: TestResult) -> None:
-        if self._first_failure and self._first_failure[0] == index and diagnosis.worth_diagnosing(test):
+        if self._first_failure and self._first_failure[0] == index:
             _, attempt, self._tools.failed_input = self._first_failure
-            await diagnosis.diagnose(self._runner, attempt, self._tools, test)
+            await diagnosis.find_difference(self._runner, attempt, self._tools, test)
+            if self._job.diagnose and diagnosis.worth_diagnosing(test):
+                await diagnosis.diagnose(self._runner, attempt, self._tools, test)
+
+
+@cache
+def _hint_at_max_timeouts() -> None:
+    import logging
+
+    logging.getLogger("halubox").warning(
+        "a program ran out of time in test after test; set max_timeouts (--max-timeouts) to skip the rest"
+    )
 
 
 def _unrun(name: str, finding: Finding) -> TestResult:

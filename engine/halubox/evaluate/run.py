@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from halubox import __version__, datasets
 from halubox.datasets import Benchmark, Sample
+from halubox.datasets.repeats import judge_each_once
 from halubox.evaluate import folder, records
 from halubox.evaluate.fuzzing import FuzzPlan, FuzzRun
 from halubox.evaluate.journal import Journal
@@ -99,7 +100,7 @@ class _Run:
 
         tick()
         stream = jobs()
-        results = self.judge.run_many(stream)
+        results = judge_each_once(self.judge.run_many, stream)
         try:
             for result in results:
                 self._note_toolchain(result)
@@ -107,8 +108,7 @@ class _Run:
                 journal.append(msgspec.structs.replace(row_of(sample, result), task_id=task_of(sample)))
                 tick()
         finally:
-            if isinstance(results, Generator):
-                results.close()
+            results.close()
         if waiting or next(stream, None) is not None:
             raise SandboxError("some jobs got no result; the same command resumes the run")
 

@@ -4,11 +4,12 @@ from msgspec import Struct
 
 from halubox.model.limits import MIB, Limits
 from halubox.model.outcome import Outcome
-from halubox.model.results import Error, Hallucination, label
+from halubox.model.results import Difference, Error, Hallucination, label
 from halubox.model.taxonomy import Basis, Subcategory, Verdict
 from halubox.runner import Fault, Program
 
 MESSAGE_CHARS = 2000
+DIFFERENCE_CHARS = 300
 SIGNAL_LABELS: dict[str, Subcategory] = {
     "SIGSEGV": "structure_access",
     "SIGBUS": "structure_access",
@@ -20,16 +21,46 @@ class Finding(Struct, frozen=True):
     verdict: Verdict
     error: Error | None = None
     hallucination: Hallucination | None = None
+    difference: Difference | None = None
 
 
 PASSED = Finding("passed")
 
 
 def error_of(fault: Fault, program: Program) -> Error:
-    in_source = fault.line is not None and 0 < fault.line <= program.source_lines
-    # Parsers meet the end of a text on the line after its last.
-    line = min(fault.line, program.source.rstrip().count("\n") + 1) if fault.line and in_source else None
-    return Error(fault.name[:200], fault.message[:MESSAGE_CHARS], line)
+    name, message = fault.name[:200], fault.message[:MESSAGE_CHARS]
+    is_elsewhere = fault.file in program.files
+    line = None
+    if fault.line and fault.line > 0 and fault.file is None and fault.line <= program.source_lines:
+        # Parsers meet the end of a text on the line after its last.
+        line = min(fault.line, program.source.rstrip().count("\n") + 1)
+    test_line, test_text = _test_line(
+        fault.test_line or (fault.line if fault.file is None else None), program
+    )
+    if test_text not in message and line is None and not is_elsewhere:
+        message = f"{message}\ntest line {test_line}: {test_text}".lstrip()
+    if is_elsewhere:
+        return Error(name, message, fault.line, fault.file, test_line)
+    return Error(name, message, line, None, test_line)
+
+
+def _test_line(line: int | None, program: Program) -> tuple[int | None, str]:
+    """Its number within the test code, and its text."""
+    if line is None or not program.in_test(line):
+        return None, ""
+    number = line - program.source_lines
+    lines = (program.test_code or "").split("\n", number)
+    return (number, clipped(lines[number - 1].strip())) if number <= len(lines) else (None, "")
+
+
+def clipped(text: str) -> str:
+    return text if len(text) <= DIFFERENCE_CHARS else f"{text[: DIFFERENCE_CHARS - 3]}..."
+
+
+def clipped_difference(found: Difference | None) -> Difference | None:
+    if found is None or found == Difference():
+        return None
+    return Difference(*(text and clipped(text) for text in (found.call, found.expected, found.actual)))
 
 
 def of_compiler(fault: Fault, program: Program) -> Finding:

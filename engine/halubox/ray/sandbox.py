@@ -117,11 +117,15 @@ class RaySandbox:
         checker: Checker | Mapping[str, object] | CheckerFunction | None = None,
         diagnose: bool = False,
         fail_fast: bool = False,
+        find_difference: bool = False,
+        sealed: bool = False,
+        max_timeouts: int | None = None,
+        files: Mapping[str, str | bytes | Mapping[str, str]] | None = None,
+        fetch: Sequence[str] | None = None,
     ) -> Result:
         """Judge one program, on the least busy node. Bad arguments raise InputError."""
-        program = {"source": source, "language": language, "tests": tests, "checker": checker}
-        options = {"limits": limits, "compare": compare, "diagnose": diagnose, "fail_fast": fail_fast}
-        with closing(self._stream([program | options]).answers()) as answers:
+        given = {key: value for key, value in locals().items() if key != "self"}
+        with closing(self._stream([given]).answers()) as answers:
             job, answer = next(answers)
         if isinstance(answer, InputError):
             raise answer

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
+from halubox.datasets.repeats import judge_each_once
 from halubox.model.errors import SandboxError
 from halubox.model.jobs import Job
 from halubox.model.results import Result, TestResult
@@ -37,7 +38,9 @@ def judge(box: Sandbox, jobs: Sequence[Job]) -> list[Result | Unjudged]:
 
 def _attempt(box: Sandbox, jobs: Sequence[Job]) -> list[Result | Unjudged]:
     try:
-        return [_our_failure(result) or _without_output(result) for result in box.run_many(jobs)]
+        return [
+            _our_failure(result) or _without_output(result) for result in judge_each_once(box.run_many, jobs)
+        ]
     except SandboxError as error:  # it could not start
         return [Unjudged(error)] * len(jobs)
 

@@ -22,11 +22,16 @@ from halubox.rewards.problems import TEST_KEYS, read_problem
 from halubox.rewards.programs import job_for
 from halubox.rewards.scoring import Scale
 from halubox.validation.fields import as_flag, as_number, as_text, wrong
+from halubox.validation.jobs import parse_field
 from halubox.validation.settings import parse_compare, parse_limits
 
 Row = Mapping[str, Any]
 
 _MAX_NAME = 1000
+_UNSEALED = (
+    "a reward was paid on a code test that was not sealed, so a solution could read or change that test;"
+    " docs/tests.md says which tests can be sealed"
+)
 _VERL_ARGUMENTS = ("reward_router_address", "reward_model_tokenizer")
 
 
@@ -37,6 +42,9 @@ class Reward:
     weights: what a failure earns in place of 0, from -1 to 0.9, by hallucination category or subcategory.
     language, limits, compare: these win over what the data says. The language is otherwise Python.
     prelude: put the imports that graders customarily add in front of each program.
+    sealed: run test code out of the solution's reach, where the test and its language allow that.
+    max_timeouts: in "share" mode, give up on a program after so many tests have hit a time limit.
+    files: what each program finds in its working folder, by path.
     tests_column: where the tests are: TRL's column, or a key of verl's `extra_info`.
     sandbox: arguments of `Sandbox`. Rewards with the same ones share a pool.
     fallback: verl only. The score of a sample that could not be judged, in place of an exception.
@@ -53,6 +61,9 @@ class Reward:
         limits: Limits | Mapping[str, object] | None = None,
         compare: Compare | Mapping[str, object] | str | None = None,
         prelude: bool = False,
+        sealed: bool = True,
+        max_timeouts: int | None = None,
+        files: Mapping[str, object] | None = None,
         tests_column: str | None = None,
         sandbox: Mapping[str, object] | None = None,
         fallback: float | None = None,
@@ -66,6 +77,10 @@ class Reward:
         parse_limits(self._limits)
         self._compare = None if compare is None else parse_compare(compare)
         self._prelude = as_flag(prelude, "prelude")
+        given = {"sealed": sealed, "max_timeouts": max_timeouts, "files": files and dict(files)}
+        self._job_options = {
+            key: parse_field(key, value) for key, value in given.items() if value is not None
+        }
         self._column = None if tests_column is None else as_text(tests_column, "tests_column", _MAX_NAME)
         if not isinstance(sandbox, Mapping | None):
             raise wrong("sandbox", sandbox, 'the arguments of Sandbox, such as {"workers": 8}')
@@ -83,6 +98,7 @@ class Reward:
             "limits": self._limits,
             "compare": self._compare,
             "prelude": prelude,
+            **given,
             "tests_column": tests_column,
             "sandbox": self._sandbox,
             "fallback": fallback,
@@ -155,7 +171,12 @@ class Reward:
         prepared = [self._prepare(row, reply, column) for row, reply in zip(rows, replies, strict=True)]
         jobs = [job for job in prepared if isinstance(job, Job)]
         judged = iter(judge(shared_sandbox(self._sandbox), jobs) if jobs else ())
-        return [next(judged) if isinstance(job, Job) else job for job in prepared]
+        judgements = [next(judged) if isinstance(job, Job) else job for job in prepared]
+        for result in judgements:
+            tests = result.tests if isinstance(result, Result) else ()
+            if any(test.sealed is False and test.verdict == "passed" for test in tests):
+                _warn(_UNSEALED)
+        return judgements
 
     def _prepare(self, row: Row, reply: str, column: str | None) -> Job | Unjudged | None:
         """The tests are read before the reply, so what a model writes cannot earn it a skip."""
@@ -169,6 +190,7 @@ class Reward:
             limits=parse_limits(self._limits, job.limits),
             compare=self._compare or job.compare,
             fail_fast=not self._scale.by_share,
+            **self._job_options,
         )
 
 

@@ -11,7 +11,6 @@ from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
 from halubox import __version__
-from halubox.core.attachments import NO_ATTACHMENTS
 from halubox.model.errors import InputError
 from halubox.model.limits import MIB
 from halubox.server import fusion, openapi
@@ -84,12 +83,13 @@ class Service:
 
     async def _run(self, request: Request, body: Body) -> object:
         job = self._caps.admit(await body.read(request))
-        return await self._queue.judge(job, NO_ATTACHMENTS, request.receive, None)
+        result = await self._queue.judge(job, request.receive, None)
+        return result.to_dict() if job.fetch else result
 
     async def _run_code(self, request: Request, body: Body) -> object:
-        job, attachments, fetch = fusion.read_request(await body.read(request), self._caps)
-        result = await self._queue.judge(job, attachments, request.receive, self._patience)
-        return fusion.write_response(result, fetch.found)
+        job, fetch = fusion.read_request(await body.read(request), self._caps)
+        result = await self._queue.judge(job, request.receive, self._patience)
+        return fusion.write_response(result, fetch)
 
     async def _ping(self, _: Request) -> Response:
         return json_reply("pong")

@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, structs
 from halubox.core.registry import find_language
 from halubox.model.errors import HaluboxError, InputError
 from halubox.model.jobs import Checker, Job, Test
-from halubox.model.limits import Limits
+from halubox.model.limits import MIB, Limits
 from halubox.validation.jobs import parse_job
 
 CAPPED = tuple(key for key in Limits.__struct_fields__ if key != "deny_syscalls")
@@ -35,6 +35,9 @@ class Caps(Struct, frozen=True):
         if amount > (cap := getattr(self.limits, key)):
             raise InputError(f"{field} is {amount:g}, over this server's cap of {cap:g} ({flag_of(key)})")
 
+    def check_files(self, files: Mapping[str, bytes]) -> None:
+        self.check("disk", sum(map(len, files.values())) / MIB, "files: their size in MiB")
+
     def lower(self, limits: Limits) -> Limits:
         amounts = structs.asdict(limits) | {"wall": limits.wall_seconds}
         over = {key: cap for key in CAPPED if amounts[key] > (cap := getattr(self.limits, key))}
@@ -52,6 +55,7 @@ class Caps(Struct, frozen=True):
                 f"tests has {len(tests):,} entries, over this server's cap of {self.tests:,} (--max-tests)"
             )
         job = parse_job(given)
+        self.check_files(job.files)
         if isinstance(job.checker, Checker):
             try:
                 find_language(job.checker.language)

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
-from halubox.core.attachments import Attachments
 from halubox.core.registry import runner_classes
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
@@ -18,7 +17,6 @@ from halubox.server.caps import Caps
 from halubox.server.files import Fetch, decode_files
 from halubox.validation.fields import as_text, wrong
 from halubox.validation.jobs import MAX_JOB_TEXT, MAX_SOURCE, parse_job
-from halubox.validation.settings import DEFAULT_LIMITS
 
 DEFAULT_SECONDS, DEFAULT_MEMORY = 10.0, 1024.0
 CORES = len(os.sched_getaffinity(0))
@@ -81,8 +79,7 @@ def _seconds(given: float | UnsetType, field: str, caps: Caps, *keys: str) -> fl
     return max(given, getattr(_LEAST, keys[0]))
 
 
-def _limits(request: RunCodeRequest, uploaded: float, caps: Caps) -> Limits:
-    caps.check("disk", uploaded, "files: their size in MiB")
+def _limits(request: RunCodeRequest, caps: Caps) -> Limits:
     memory = request.memory_limit_MB or 0
     if math.isnan(memory):
         raise wrong("memory_limit_MB", memory, "a number")
@@ -95,27 +92,29 @@ def _limits(request: RunCodeRequest, uploaded: float, caps: Caps) -> Limits:
         compile_time=_seconds(request.compile_timeout, "compile_timeout", caps, "compile_time"),
         memory=memory,
         stack=memory,
-        disk=DEFAULT_LIMITS.disk + math.ceil(uploaded),
     )
     return caps.lower(limits)
 
 
-def read_request(given: object, caps: Caps) -> tuple[Job, Attachments, Fetch]:
+def read_request(given: object, caps: Caps) -> tuple[Job, Fetch]:
     try:
         # Not strict, since SandboxFusion takes "10" for 10, and settings read from the environment are text.
         request = msgspec.convert(given, RunCodeRequest, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(str(error)) from None
-    files, uploaded = decode_files(request.files)
+    files = decode_files(request.files)
     fetch = Fetch(request.fetch_files)
     source = as_text(request.code, "code", MAX_SOURCE)
     job = structs.replace(
         parse_job({"language": request.language, "source": source, "tests": _EMPTY_TESTS}),
         # Past `parse_job`, which would change its line ends.
         tests=[Test(input=as_text(request.stdin or "", "stdin", MAX_JOB_TEXT))],
-        limits=_limits(request, uploaded, caps),
+        limits=_limits(request, caps),
+        files=files,
+        fetch=fetch.paths,
     )
-    return job, Attachments(files, fetch.paths, fetch.keep), fetch
+    caps.check_files(files)
+    return job, fetch
 
 
 def _build_result(result: Result) -> CommandResult:
@@ -150,7 +149,7 @@ def _run_result(test: TestResult) -> CommandResult:
     return run
 
 
-def write_response(result: Result, fetched: dict[str, str]) -> RunCodeResponse:
+def write_response(result: Result, fetch: Fetch) -> RunCodeResponse:
     (test,) = result.tests
     detail = Detail(result.verdict, result.error, result.hallucination, test.truncated)
     if result.verdict == "sandbox_error":
@@ -160,7 +159,7 @@ def write_response(result: Result, fetched: dict[str, str]) -> RunCodeResponse:
     response = RunCodeResponse(
         status="Success" if result.verdict == "passed" else "Failed",
         compile_result=_build_result(result) if compiled else None,
-        files=fetched,
+        files=fetch.answer(test.files or {}),
         halubox=detail,
     )
     if result.verdict != "compile_error":

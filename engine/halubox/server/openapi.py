@@ -96,7 +96,10 @@ def _schemas(caps: Caps) -> dict[str, Any]:
     for schema in answers.values():  # a field with a default is still always written
         schema["required"] = [name for name in schema["properties"] if name != "returned"]
     base64 = {"type": "object", "properties": {"base64": {"type": "string"}}, "required": ["base64"]}
-    answers["TestResult"]["properties"]["files"] = {"type": ["object", "null"], "additionalProperties": base64}
+    answers["TestResult"]["properties"]["files"] = {
+        "type": ["object", "null"],
+        "additionalProperties": base64,
+    }
     requests["Job"]["properties"]["tests"] |= {"minItems": 1, "maxItems": caps.tests}
     for key in CAPPED:
         requests["Limits"]["properties"][key]["maximum"] = getattr(caps.limits, key)

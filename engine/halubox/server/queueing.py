@@ -7,7 +7,6 @@ import anyio
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
-from halubox.core.attachments import Attachments
 from halubox.core.engine import Engine
 from halubox.model.jobs import Job
 from halubox.model.results import Result
@@ -48,9 +47,7 @@ class Queue:
     def queued(self) -> int:
         return max(0, len(self._present) - self.running)
 
-    async def judge(
-        self, job: Job, attachments: Attachments, receive: Receive, patience: float | None
-    ) -> Result:
+    async def judge(self, job: Job, receive: Receive, patience: float | None) -> Result:
         """Raises BusyError, or ClientDisconnect once `receive` says so, which also stops the job."""
         if len(self._present) >= self.workers + self._capacity:
             raise BusyError(429, "the queue is full; try again")
@@ -59,7 +56,7 @@ class Queue:
                 self._present.add(scope)
                 watcher = asyncio.create_task(_cancel_on_disconnect(receive, scope))
                 try:
-                    return await self._judge_in_turn(job, attachments, patience)
+                    return await self._judge_in_turn(job, patience)
                 finally:
                     watcher.cancel()
                     self._present.remove(scope)
@@ -67,7 +64,7 @@ class Queue:
             raise BusyError(503, "the server is shutting down; try again")
         raise ClientDisconnect
 
-    async def _judge_in_turn(self, job: Job, attachments: Attachments, patience: float | None) -> Result:
+    async def _judge_in_turn(self, job: Job, patience: float | None) -> Result:
         arrived = monotonic()
         with anyio.move_on_after(patience) as waiting:
             await self._turns.acquire()
@@ -75,7 +72,7 @@ class Queue:
             raise BusyError(503, f"no worker came free within {patience:g} s; try again")
         try:
             started = monotonic()
-            result = await self._engine.judge(job, attachments)
+            result = await self._engine.judge(job)
         finally:
             self._turns.release()
         self._metrics.count(result, started - arrived, monotonic() - started)

@@ -17,10 +17,10 @@ def parse_path(value: object, place: str) -> str:
     path = as_text(value, place, _PATH_BYTES)
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if path.startswith("/") or ".." in parts or not parts or "\0" in path:
-        raise InputError(f"{place}: {show(path)} is not a path inside the job; write it as 'data/a.txt'")
+        raise InputError(f"{place}: {show(path)} must be a relative path inside the job, with no '..'")
     if len(parts) > _DEEPEST or any(len(part.encode()) > _NAME_BYTES for part in parts):
         raise InputError(
-            f"{place}: {show(path)} is more than {_DEEPEST} folders deep, or has too long a name"
+            f"{place}: {show(path)} is too long; a path has {_DEEPEST} parts of {_NAME_BYTES} bytes at most"
         )
     return "/".join(parts)
 
@@ -34,8 +34,8 @@ def parse_files(value: object) -> dict[str, bytes]:
     size = 0
     for name, content in value.items():
         path = parse_path(name, "files")
-        if path in files:
-            raise InputError(f"files: {show(path)} is given twice; remove one")
+        if path in files or name.endswith("/"):
+            raise InputError(f"files: {show(name)} names a folder, or a file that is given already")
         files[path] = as_bytes(content, f"files[{show(path)}]")
         if (size := size + len(files[path])) > MOST_BYTES:
             raise InputError(f"the files hold more than {MOST_BYTES // MIB} MiB; leave some out")
@@ -58,7 +58,7 @@ def as_bytes(content: object, place: str) -> bytes:
         try:
             return binascii.a2b_base64("".join(content["base64"].split()), strict_mode=True)
         except ValueError as error:
-            raise InputError(f"{place} is not valid base64 ({error})") from None
+            raise InputError(f"{place} is not base64 ({error})") from None
     raise wrong(place, content, 'text, bytes or {"base64": "..."}')
 
 

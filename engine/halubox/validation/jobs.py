@@ -28,6 +28,7 @@ __all__ = [
     "MAX_TESTS",
     "parse_checker",
     "parse_compare",
+    "parse_field",
     "parse_job",
     "parse_limits",
     "parse_tests",
@@ -69,6 +70,11 @@ def parse_job(job: Job | Mapping[str, object]) -> Job:
             raise InputError(f"job: {key!r} is missing; a job needs 'language', 'source' and 'tests'")
     options = {key: value for key, value in given.items() if not _is_default(key, value)}
     return Job(**{key: _FIELDS[key](options[key]) for key in _FIELDS if key in options})
+
+
+def parse_field(key: str, value: object) -> Any:
+    """One key of a job."""
+    return _FIELDS[key](value)
 
 
 def _is_default(key: str, value: object) -> bool:

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 
 from halubox.model.errors import InputError
 from halubox.runner import Toolchain
-from halubox.validation.fields import as_argument, as_mapping, as_strings, check_keys, file_name, wrong
+from halubox.validation.fields import (
+    as_argument,
+    as_flag,
+    as_mapping,
+    as_strings,
+    check_keys,
+    file_name,
+    wrong,
+)
 
 _MAX_ENTRIES = 1024
 _SYNONYMS = {"path": "executable", "compiler": "executable", "interpreter": "executable"} | {
@@ -34,13 +42,17 @@ def _toolchains(table: object, folder: str) -> dict[str, Toolchain]:
 
 
 def _toolchain(entry: object, place: str, folder: str) -> Toolchain:
-    given = as_mapping(entry, Toolchain, place, "a table with 'executable', 'flags' or 'libraries'")
+    given = as_mapping(
+        entry, Toolchain, place, "a table with 'executable', 'flags', 'libraries' or 'packages'"
+    )
     check_keys(given, Toolchain.__struct_fields__, place, _SYNONYMS)
     executable, flags, libraries = given.get("executable"), given.get("flags"), given.get("libraries")
     return Toolchain(
         executable=None if executable is None else _executable(executable, f"{place}.executable", folder),
         flags=None if flags is None else _strings(flags, f"{place}.flags"),
         libraries=() if libraries is None else _libraries(libraries, f"{place}.libraries", folder),
+        packages=_strings(given.get("packages") or (), f"{place}.packages"),
+        warm=given.get("warm") is None or as_flag(given["warm"], f"{place}.warm"),
     )
 
 

@@ -17,8 +17,9 @@ from halubox_common.names import NameRules, read_names
 
 Kind = Literal["import", "function", "class", "variable", "statement"]
 
-MOST_CHARS = 50_000
-"""A parser cannot be stopped at the end of a text, where hostile text costs it the square of this."""
+MOST_CHARS = 100_000
+MOST_ANGLES = 1500
+"""Each `<` may open a template. At a text's end, where no parser can be stopped, they cost their square."""
 PARSE_SECONDS = 0.25
 """Of CPU time. Recovery from errors is quadratic on hostile text; honest text takes a hundredth of this."""
 _CHUNK = 256
@@ -99,7 +100,8 @@ class TreeSyntax(Syntax, ABC):
 
     def parse(self, text: str) -> Tree | None:
         """None if the text is too long, or too hard to parse."""
-        return _parse(self.grammar, text) if len(text) <= MOST_CHARS else None
+        angles = text.count("<") - 2 * text.count("<<")
+        return _parse(self.grammar, text) if len(text) <= MOST_CHARS and angles <= MOST_ANGLES else None
 
     def tokens(self, text: str) -> list[Token] | None:
         if not (tree := self.parse(text)):

@@ -12,12 +12,20 @@ from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
 from halubox.model.limits import MIB, Limits
 from halubox.validation.fields import SpelledFloat, check_keys, file_name, show, wrong
-from halubox.validation.jobs import MAX_JOB_TEXT, parse_checker, parse_compare, parse_limits, parse_tests
+from halubox.validation.jobs import (
+    MAX_JOB_TEXT,
+    parse_checker,
+    parse_compare,
+    parse_field,
+    parse_limits,
+    parse_tests,
+)
 
 __all__ = ["Suite", "file_name", "json_problem", "load_tests", "read_text", "unreadable"]
 
 _SCHEMA = 1
-_KEYS = ("tests", "limits", "compare", "checker", "schema")
+_OPTIONS = ("sealed", "max_timeouts", "files", "fetch")
+_KEYS = ("tests", "limits", "compare", "checker", "schema", *_OPTIONS)
 _SYNONYMS = {"cases": "tests", "test_cases": "tests"}
 _COMPANION_KEYS = {"timeLimit", "memoryLimit", "interactive", "testType", "srcPath"}
 _APPS_KEYS = {"inputs", "outputs", "input_output", "assert_case"}
@@ -32,6 +40,8 @@ class Suite(Struct, frozen=True):
     limits: Limits = Limits()
     compare: Compare = Compare()
     checker: Checker | CheckerFunction | None = None
+    options: dict[str, Any] = {}
+    """Further keys of a job, checked."""
 
 
 def read_text(path: str | os.PathLike[str], what: str, most: int = MAX_JOB_TEXT) -> str:
@@ -41,7 +51,7 @@ def read_text(path: str | os.PathLike[str], what: str, most: int = MAX_JOB_TEXT)
     """
     from json import detect_encoding
 
-    data = _read_bytes(path, what, most)
+    data = read_bytes(path, what, most)
     encoding = detect_encoding(data)
     try:
         text = data.decode(encoding)
@@ -60,7 +70,7 @@ def read_text(path: str | os.PathLike[str], what: str, most: int = MAX_JOB_TEXT)
     return text
 
 
-def _read_bytes(path: str | os.PathLike[str], what: str, most: int) -> bytes:
+def read_bytes(path: str | os.PathLike[str], what: str, most: int) -> bytes:
     name = file_name(path)
     try:
         with open(path, "rb") as file:
@@ -152,6 +162,7 @@ def _suite(document: object) -> Suite:
         parse_limits(document.get("limits")),
         parse_compare(document.get("compare")),
         parse_checker(document.get("checker")),
+        {key: parse_field(key, document[key]) for key in _OPTIONS if document.get(key) is not None},
     )
 
 

@@ -39,7 +39,9 @@ def _steps(
     ]
     if quota["data"] >= 0:
         steps.append(_limit(resource.RLIMIT_DATA, quota["data"], quota["data"]))
-    if not batch["resident"]:  # whole seconds for each process: only a backstop for the watch
+    if not (
+        batch["resident"] or batch["serial"]
+    ):  # whole seconds for each process: only a backstop for the watch
         steps.append(_limit(resource.RLIMIT_CPU, int(quota["time"]) + 2, int(quota["time"]) + 3))
     if processes is not None:
         steps.append(_limit(resource.RLIMIT_NPROC, processes, processes))

@@ -38,7 +38,7 @@ class Guard:
         self._excused = self._denied
         self._excused_after_mark = frozenset() if warm else self._denied & {"execve"}
         self._awaits_mark = bool(self._denied)
-        self._tracer_may_hide = launcher.policy["tracing"]
+        self.may_hide = launcher.policy["tracing"]
         self._tasks_at_most = 1
         self.closed = False
         """Set once the program is being killed, so that it can fork no more."""
@@ -95,9 +95,9 @@ class Guard:
         elif name == "mmap":
             self.shared_mappings = sorted([*self.shared_mappings, question.arguments[1]], reverse=True)[:4096]
             question.allow()
-        elif name == "prctl":  # PR_SET_DUMPABLE would hide it from the watch; only a tracer needs that
-            if self._tracer_may_hide:
-                self._tracer_may_hide = False  # it asks before it starts the program
+        elif name == "prctl":  # PR_SET_DUMPABLE would hide it from the watch
+            if self.may_hide:  # a tracer or a sealed test, which asks before it starts the program
+                self.may_hide = False
                 question.allow()
             else:
                 question.finish(errno.EINVAL)

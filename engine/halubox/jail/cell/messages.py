@@ -74,3 +74,5 @@ class Batch(TypedDict):
     inputs: list[tuple[bytes, bytes]]  # stdin and token's line
     stop_on_failure: bool
     resident: bool  # the command stays, and each stdin is a request to it
+    serial: bool  # likewise, but for this batch alone, and each answer is a test's outcome
+    may_hide: bool  # the first process may make itself undumpable, once

@@ -26,7 +26,9 @@ def sealed_file(data: bytes) -> int:
 
 
 def filled_pipe(data: bytes) -> int:
-    """A few bytes that can be read only once."""
+    """A few bytes that can be read only once. More, which must be closed unread, come as a file."""
+    if len(data) > 4096:
+        return sealed_file(data)
     reader, writer = os.pipe()
     if data:
         os.write(writer, data)

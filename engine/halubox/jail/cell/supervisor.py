@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 MOST_LAUNCHERS = 12
 # A batch is answered in part once it has taken this long or brought this much.
 BATCH_SECONDS, BATCH_BYTES = 0.25, 4 << 20
+SERIAL_SECONDS = 5
 
 
 def _seal(setup: Setup) -> tuple[Scratch, landlock.Ruleset | None]:
@@ -114,11 +115,15 @@ class Supervisor:
     def _launch(self, batch: Batch, stdin: int, token_line: bytes, guard_class: type[Guard] = Guard) -> Run:
         quota = batch["quota"]
         self._scratch.reset(quota["disk"])
+        known = self._last_command
         launcher, request = self._prepare(batch)
+        if known is not self._last_command:  # a new launcher's imports may have written there
+            self._scratch.reset(quota["disk"])
         folders.write_files(self._scratch.work, batch["scratch_files"])
         guard = guard_class(
             launcher, bool(batch["warm"]), quota["processes"], self._scratch, bool(self._ruleset)
         )
+        guard.may_hide |= batch["may_hide"]
         run = Run(launcher, guard, self._scratch, quota)
         ruleset = self._ruleset.for_next_program() if self._ruleset else None
         run.launch(request, stdin, streams.filled_pipe(token_line), ruleset)
@@ -137,6 +142,32 @@ class Supervisor:
         os.close(requests)
         return run.finish()
 
+    def _run_serially(self, batch: Batch) -> list[dict[str, object]]:
+        """Each test has the limits to itself. The last outcome is the process's end, if it gave no answer."""
+        reader, requests = os.pipe()
+        os.set_blocking(requests, False)
+        run, outcomes = self._launch(batch, reader, b""), []
+        deadline, size = monotonic() + SERIAL_SECONDS, 0
+        for stdin, token_line in batch["inputs"]:
+            reply = run.exchange(requests, (token_line or b"\n") + stdin, batch["quota"])
+            if reply is None or not run.is_within_limits():
+                os.close(requests)
+                return [*outcomes, {**run.kill(), "exit_code": None, "signal": SIGKILL}]
+            end = 4 + int.from_bytes(reply[:4], "big")
+            answer = {
+                "exit_code": 0,
+                "stdout": reply[4:end],
+                "stderr": run.exchange_stderr,
+                "report": reply[end:],
+            }
+            outcomes.append({**answer, **run.spent_on_exchange()})
+            size += len(reply) + len(run.exchange_stderr)
+            if size > BATCH_BYTES or monotonic() > deadline:
+                break
+        os.close(requests)
+        run.kill()
+        return outcomes
+
     def serve(self) -> None:
         self._has_seen_a_job = True
         batch: Batch = wire.receive()
@@ -151,6 +182,8 @@ class Supervisor:
     def _run_batch(self, batch: Batch) -> list[dict[str, object]]:
         if batch["resident"]:
             return [self._ask(batch, message) for message, _ in batch["inputs"]]
+        if batch["serial"]:
+            return self._run_serially(batch)
         if not batch["inputs"]:  # only to have the launcher ready
             self._scratch.reset(batch["quota"]["disk"])
             self._prepare(batch)

@@ -51,6 +51,7 @@ class Run:
         self._requests = -1
         self._unsent = memoryview(b"")
         self._cpu_before = 0.0
+        self.exchange_stderr = b""
         self._begin()
 
     def _begin(self) -> None:
@@ -92,13 +93,22 @@ class Run:
             self._step()
             reply = self._stdout.peek()
             if not self._killing_since and len(reply) >= 4 + int.from_bytes(reply[:4], "big"):
-                self._stderr.take()
+                self.exchange_stderr = self._stderr.take()
                 return self._stdout.take()[4:]
         return None
 
     def spent_on_exchange(self) -> dict[str, object]:
         self._meter.sample(self._quota["memory"], self.guard.shared_mappings)
-        return {"cpu_time": self._meter.cpu - self._cpu_before, "wall_time": monotonic() - self._started}
+        cpu, wall = self._meter.cpu - self._cpu_before, monotonic() - self._started
+        return {"cpu_time": cpu, "wall_time": wall, "memory": self._meter.memory}
+
+    def is_within_limits(self) -> bool:
+        """After an exchange, which may have ended between two looks."""
+        return self._look(monotonic() - self._started) is None
+
+    def kill(self) -> dict[str, object]:
+        self._stop(None)
+        return self.finish()
 
     def _step(self) -> None:
         now = monotonic()

@@ -1,0 +1,71 @@
+"""Runs a job's tests by the quickest start that their runner offers, and settles doubts by the plainest."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from halubox.core.cells import Cells
+from halubox.core.files import beneath, places_to_collect, with_room_for
+from halubox.core.grader import Grader
+from halubox.model.jobs import Job, Test
+from halubox.model.outcome import Outcome
+from halubox.runner import Build, Command
+
+Fed = tuple[bytes, bytes]
+
+
+class Starts:
+    """For one job."""
+
+    def __init__(self, cells: Cells, grader: Grader, job: Job, job_number: int) -> None:
+        self._cells, self._grader, self._job, self._job_number = cells, grader, job, job_number
+        self._limits = with_room_for(job.files, job.limits)
+        self._may_share = not (job.files or job.fetch)
+
+    def shares(self, command: Command) -> bool:
+        """Whether several tests would run in one process."""
+        return self._may_share and command.serial is not None
+
+    async def run(
+        self, command: Command, build: Build, tests: Sequence[Test], inputs: list[Fed]
+    ) -> list[Outcome]:
+        """The outcomes of the first few tests, at least one."""
+        if command.serial and self.shares(command) and len(inputs) > 1:
+            outcomes = await self._run(command.serial, build, inputs, serial=True)
+            self._may_share = outcomes[-1].exit_code == 0 and not outcomes[-1].breach
+            return await self._settled(outcomes, structs.replace(command, serial=None), build, tests, inputs)
+        outcomes = await self._run(command, build, inputs)
+        if command.fallback is None:
+            return outcomes
+        return await self._settled(outcomes, command.fallback, build, tests, inputs)
+
+    async def _settled(
+        self,
+        outcomes: list[Outcome],
+        plainer: Command,
+        build: Build,
+        tests: Sequence[Test],
+        inputs: list[Fed],
+    ) -> list[Outcome]:
+        for index, outcome in enumerate(outcomes):
+            if not await self._grader.passes(tests[index], outcome, inputs[index]):
+                (outcomes[index],) = await self.run(plainer, build, [tests[index]], [inputs[index]])
+                if self._job.fail_fast or outcomes[index].breach:
+                    return outcomes[: index + 1]
+        return outcomes
+
+    async def _run(
+        self, command: Command, build: Build, inputs: list[Fed], *, serial: bool = False
+    ) -> list[Outcome]:
+        job = self._job
+        batch = self._cells.batch(
+            command,
+            self._limits,
+            inputs,
+            job_files=beneath(build.files, job.files),  # Beside the program too, where its imports look.
+            scratch_files=job.files,
+            collect=places_to_collect(job.fetch) if job.fetch else (),
+            stop_on_failure=job.fail_fast,
+        )
+        batch["serial"], batch["may_hide"] = serial, build.secret is not None
+        return await self._cells.run(self._job_number, batch)

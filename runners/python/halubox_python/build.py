@@ -1,0 +1,1 @@
+"""What a Python program is saved as, and how it is started."""
