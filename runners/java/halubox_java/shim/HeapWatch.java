@@ -10,6 +10,7 @@ import java.lang.ref.SoftReference;
 final class HeapWatch extends Thread {
     private static final int STACK_BYTES = 256 << 10;
     private static final int RESERVE_BYTES = 128 << 10;
+    private static final int LAST_WORDS_MILLIS = 500;
 
     private final Reporter reporter;
     private final Thread main = Thread.currentThread();
@@ -38,7 +39,7 @@ final class HeapWatch extends Thread {
                 if (isFull(runtime)) {
                     reporter.heapFilled();
                     try {
-                        reporter.heapFilledAt(main.getStackTrace());
+                        tellLine();
                     } finally {
                         runtime.halt(1);
                     }
@@ -48,6 +49,18 @@ final class HeapWatch extends Thread {
         } catch (ClassNotFoundException | InterruptedException | OutOfMemoryError stopped) {
             // The JVM's own error will come in time.
         }
+    }
+
+    private void tellLine() throws InterruptedException {
+        try {
+            if (reporter.heapFilledAt(main.getStackTrace())) {
+                return;
+            }
+        } catch (OutOfMemoryError noRoom) {
+            // One allocation, such as that of a table, can go on to take the reserve as well.
+        }
+        // The main thread is then about to report the JVM's own error, which has the line.
+        main.join(LAST_WORDS_MILLIS);
     }
 
     private static boolean isFull(Runtime runtime) {

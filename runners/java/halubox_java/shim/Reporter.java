@@ -42,14 +42,16 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
         send(heapIsFull);
     }
 
-    void heapFilledAt(StackTraceElement[] trace) {
+    /** False if the trace has no line of the program's. */
+    boolean heapFilledAt(StackTraceElement[] trace) {
         for (StackTraceElement frame : trace) {
             if (isUsers(frame)) {
                 StringBuilder event = new StringBuilder("\n{\"event\":\"heap_full\",\"line\":");
                 send(bytes(event.append(frame.getLineNumber()).append("}\n").toString()));
-                return;
+                return true;
             }
         }
+        return false;
     }
 
     void testExited() {
