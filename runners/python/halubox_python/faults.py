@@ -1,12 +1,13 @@
 """Turns the shim's reports into labelled faults."""
 
 import errno
+import re
 import signal
 from typing import Literal
 
 import msgspec
 
-from halubox.runner import Attempt, Fault, Program, Subcategory
+from halubox.runner import Attempt, Case, Difference, Fault, Outcome, Program, Subcategory
 
 _BY_CLASS: dict[str, Subcategory] = {
     "TypeError": "data_compliance",
@@ -37,6 +38,7 @@ _CHANGED_WHILE_ITERATING = (
     "changed during iteration",
     "mutated during iteration",
 )
+_FUNCTION = re.compile(r"^def (\w+)", re.MULTILINE)
 _FATAL_OVERFLOW = b"Fatal Python error: _Py_CheckRecursiveCall: Cannot recover from stack overflow"
 
 
@@ -46,6 +48,9 @@ class _Event(msgspec.Struct):
     """The exception's class, then its bases."""
     message: str = ""
     line: int | None = None
+    test_line: int | None = None
+    file: str | None = None
+    file_line: int | None = None
     errno: int | None = None
     deliberate: bool = False
     """It came from a `raise` or `assert` in the user's file."""
@@ -83,7 +88,37 @@ def _valid_events(attempt: Attempt) -> list[_Event]:
 
 
 def _fault(event: _Event, attempt: Attempt) -> Fault:
-    name = event.classes[0].removeprefix("solution." if attempt.program.call else "__main__.")
+    name = event.classes[0].removeprefix("solution.").removeprefix("__main__.")
+    fault = _unplaced(name, event, attempt)
+    if attempt.program.test_code is not None and fault.basis != "compiler" and _is_the_tests(event, attempt):
+        fault = msgspec.structs.replace(fault, subcategory=None, mismatch=False, out_of_memory=False)
+    if event.file in attempt.program.files:
+        basis = "compiler" if "SyntaxError" in event.classes else fault.basis
+        fault = msgspec.structs.replace(fault, file=event.file, line=event.file_line, basis=basis)
+    return msgspec.structs.replace(fault, test_line=event.test_line)
+
+
+def _is_the_tests(event: _Event, attempt: Attempt) -> bool:
+    """The test uses a name of its own that it never defines, or hides a function that the solution needs."""
+    program = attempt.program
+    missing = (
+        re.fullmatch(r"name '(\w+)' is not defined", event.message) if program.in_test(event.line) else None
+    )
+    shared = set(_FUNCTION.findall(program.source)).intersection(_FUNCTION.findall(program.test_code or ""))
+    if not (missing or shared):
+        return False
+    from halubox_python.testplan import plan_of
+
+    plan = plan_of(program.test_code or "")
+    if missing:
+        return missing[1] in (*plan.free, *plan.modules) and missing[1] not in plan.subjects
+    hidden = shared & plan.defined
+    is_handed_to_itself = any(f"{name}({name})" in (program.test_code or "") for name in hidden)
+    is_needed = attempt.build.secret is None and any(program.source.count(f"{name}(") > 1 for name in hidden)
+    return is_handed_to_itself or is_needed
+
+
+def _unplaced(name: str, event: _Event, attempt: Attempt) -> Fault:
     if event.kind == "compile":
         return Fault(name, event.message, event.line, basis="compiler")
     if event.mismatch and attempt.program.test_code is not None:
@@ -105,3 +140,25 @@ def _subcategory(event: _Event) -> Subcategory | None:
     if by_runtime and event.message.endswith(_CHANGED_WHILE_ITERATING):
         return "structure_access"
     return next((_BY_CLASS[name] for name in event.classes if name in _BY_CLASS), None)
+
+
+def read_cases(attempt: Attempt) -> list[Case] | None:
+    for event in reversed(attempt.events):
+        try:
+            pairs = msgspec.convert(event.get("cases"), list[tuple[str, str]])
+            return msgspec.convert(
+                [{"name": name[:200], "verdict": verdict} for name, verdict in pairs], list[Case]
+            )
+        except msgspec.ValidationError:
+            continue
+    return None
+
+
+def read_difference(attempt: Attempt, second_run: Outcome) -> Difference | None:
+    events = msgspec.structs.replace(attempt, outcome=second_run).events
+    try:
+        return msgspec.convert(
+            next((one for one in events if one.get("kind") == "difference"), {}), Difference
+        )
+    except msgspec.ValidationError:
+        return None

@@ -1,17 +1,17 @@
 """The Python runner: each test is a fork of a warm interpreter."""
 
-import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from halubox.runner import (
-    JOB,
     Alarm,
     Attempt,
     Build,
+    Case,
     Command,
+    Difference,
     Fault,
     Limits,
     Program,
@@ -20,18 +20,10 @@ from halubox.runner import (
     Syntax,
     Tools,
 )
-from halubox_common.idle import idle_test_error
 
 if TYPE_CHECKING:
+    from halubox_python.build import Builder
     from halubox_python.static.checker import Checker
-
-_SHIM = os.path.join(os.path.dirname(__file__), "shim", "start.py")
-_COMMANDS = os.path.join(os.path.dirname(__file__), "shim", "bin")
-# A fork costs more for each module it carries, so only programs that seem to need these get them.
-_SLOW_IMPORTS = (
-    *(b"typing", b"random", b"import re", b"from re ", b", re\n", b", re,"),
-    *(b"import string", b"from string ", b"import copy", b"from copy "),
-)
 
 
 class PythonRunner(Runner):
@@ -43,6 +35,7 @@ class PythonRunner(Runner):
     self_test = "print(sum(map(int, input().split())))\n"
     code_tests = True
     call_tests = True
+    installs_packages = True
 
     @classmethod
     def syntax(cls) -> Syntax:
@@ -61,29 +54,35 @@ class PythonRunner(Runner):
 
         return [*interpreter_paths(self.executable), *self._libraries, *filter(None, [ruff_binary()])]
 
-    async def build(self, program: Program, tools: Tools) -> Build:
-        if program.test_code is not None:
-            from halubox_python.testcode import is_idle
+    def install(self, folder: str, run: Callable[[Sequence[str]], None]) -> str:
+        from halubox_python.packages import environment
 
-            if is_idle(program.test_code):
-                raise idle_test_error("end it with a call of its checks, as in `check(add)`")
-        text = program.text.encode(errors="surrogatepass")
-        preload = "full" if any(sign in text for sign in _SLOW_IMPORTS) else "light"
-        keys = "int" if program.integer_keys else "str"
-        call = f"--call {program.call} {keys}" if program.call else ""
-        file = "solution.py" if program.call else "main.py"
-        return Build({file: text}, {"preload": preload, "call": call, "file": file})
+        return environment(self.executable, self.toolchain.packages, folder, run)
+
+    @cached_property
+    def _builder(self) -> "Builder":
+        from halubox_python.build import Builder
+
+        return Builder(self.executable, self.toolchain, self._libraries)
+
+    async def build(self, program: Program, tools: Tools) -> Build:
+        return await self._builder.build(program, tools)
 
     def command(self, build: Build, limits: Limits) -> Command:
-        # Symbols that the warm interpreter binds at its start need no binding in each fork.
-        env = {"PYTHONINTMAXSTRDIGITS": "0", "LD_BIND_NOW": "1"}
-        env |= {"PATH": f"{_COMMANDS}:/usr/local/bin:/usr/bin:/bin", "HALUBOX_PYTHON": self.executable}
-        if self._libraries:
-            env["PYTHONPATH"] = os.pathsep.join(self._libraries)
-        flags = self.toolchain.flags or ()
-        warm = (self.executable, *flags, _SHIM, build.notes["preload"], *self._libraries)
-        argv = (self.executable, *build.notes["call"].split(), f"{JOB}/{build.notes['file']}")
-        return Command(argv, env=env, warm=warm)
+        return self._builder.command(build)
+
+    def cases(self, attempt: Attempt) -> list[Case] | None:
+        if b'"kind":"cases"' not in attempt.outcome.report:
+            return None
+        from halubox_python.faults import read_cases
+
+        return read_cases(attempt)
+
+    async def find_difference(self, attempt: Attempt, tools: Tools) -> Difference | None:
+        from halubox_python.faults import read_difference
+
+        build = self._builder.for_tracing(attempt.program, attempt.build)
+        return read_difference(attempt, await tools.rerun(build, self._builder.command(build)))
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
         from halubox_python.faults import find_fault

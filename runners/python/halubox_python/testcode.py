@@ -12,7 +12,8 @@ _EXITS = frozenset(("exit", "quit"))
 _BUILTINS = frozenset(vars(builtins)) - _REFLECTION - _EXITS
 
 
-def _parse(code: str) -> ast.Module | None:
+@lru_cache(maxsize=2)
+def parse(code: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)
@@ -20,7 +21,7 @@ def _parse(code: str) -> ast.Module | None:
         return None  # The program's own interpreter has the last word.
 
 
-def _bound_names(tree: ast.Module) -> set[str]:
+def bound_names(tree: ast.Module) -> set[str]:
     names = set()
     for node in ast.walk(tree):
         if isinstance(node, _DEFINITIONS):
@@ -49,21 +50,30 @@ def _may_check(node: ast.AST, own: set[str]) -> bool:
     return (reports and called not in own) or any(name not in own and name not in _BUILTINS for name in names)
 
 
+def is_case(node: ast.AST) -> bool:
+    """Whether unittest or pytest would collect it."""
+    if isinstance(node, ast.ClassDef):
+        is_named = node.name.startswith("Test") or bool(node.bases)
+        return is_named and any(map(is_case, node.body))
+    return isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test")
+
+
 @lru_cache(maxsize=256)
 def is_idle(code: str) -> bool:
     """Whether it would pass any program. In any doubt, it checks something."""
-    last = _parse(code.rstrip().rpartition("\n")[2])  # Most tests end in an assertion, and some are huge.
+    last = parse(code.rstrip().rpartition("\n")[2])  # Most tests end in an assertion, and some are huge.
     if last and last.body and isinstance(last.body[-1], ast.Assert):
         return False
-    if not (tree := _parse(code)):
+    if not (tree := parse(code)):
         return False
-    own = _bound_names(tree)
+    own = bound_names(tree)
     defined: dict[str, list[ast.AST]] = {}
     waiting: list[ast.AST] = []
     for statement in reversed(tree.body):
         if isinstance(statement, _DEFINITIONS):
             defined.setdefault(statement.name, []).append(statement)
             waiting += statement.decorator_list
+            waiting += [statement] if is_case(statement) else []
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda):
             defined.setdefault(ast.unparse(statement.targets[0]), []).append(statement.value)
         else:

@@ -13,8 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-_MODULE = "solution"
-
 
 class Call:
     __slots__ = ("arguments", "name", "value")
@@ -23,11 +21,6 @@ class Call:
         self.name = name
         self.arguments = values.decode(read_all(0).decode(), integer_keys)
         self.value: object = None
-
-    def disguise(self, names: dict[str, Any]) -> None:
-        """The solution is loaded as a module, so that its demo code stays idle."""
-        names["__name__"] = _MODULE
-        sys.modules[_MODULE] = sys.modules["__main__"]
 
     def make(self, names: dict[str, Any]) -> None:
         # The method comes first: a function of its name may be its helper, or come from `import *`.

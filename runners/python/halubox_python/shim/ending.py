@@ -10,7 +10,9 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn
+    from typing import Any, NoReturn
+
+libc: Any = None
 
 
 def exit_status(code: object) -> int:
@@ -81,8 +83,9 @@ def can_skip_teardown() -> bool:
 def _teardown_could_show() -> bool:
     if sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:
         return True
-    if "ctypes" in sys.modules or "_cffi_backend" in sys.modules:  # C's stdio has buffers too.
-        return True
+    if libc and ("ctypes" in sys.modules or "_cffi_backend" in sys.modules):  # C's stdio has buffers too.
+        flush_streams()
+        libc.fflush(None)
     # What was there before the fork is frozen, so these are the program's own objects.
     # Open files and paused generators have a __del__ too.
     return any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects())))

@@ -49,8 +49,10 @@ def may_lie(solution: bytes) -> bool:
     return any(map(solution.__contains__, _SIGNS)) or not solution.isascii()
 
 
-def compile_guarded(script: Script) -> CodeType:
-    tree: Any = compile(script.text, script.path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+def compile_guarded(script: Script, text: bytes) -> CodeType:
+    tree: Any = compile(text, script.path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    if script.tracer:
+        tree = script.tracer.rewrite(tree)
     pending = [node for node in tree.body if node.end_lineno > script.source_lines]
     while pending:
         node = pending.pop()

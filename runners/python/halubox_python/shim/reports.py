@@ -8,6 +8,10 @@ from types import TracebackType
 
 from .script import Script
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _SHIM_FOLDER = os.path.dirname(__file__)
 # Bytecode is private. Under names that are unknown here, an error is only less finely told.
 _RAISE = opmap.get("RAISE_VARARGS", 255)
@@ -18,6 +22,7 @@ _STRAIGHT_LINE_ENDS = frozenset(
     if name.startswith(("POP_TOP", "STORE_", "RETURN_", "RERAISE", "DELETE_", "FOR_ITER")) or "JUMP" in name
 )
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), ord('"'), ord("\\"))}
+_MOST_CASES = 2000
 _EXIT_WORDS = (b"exit", b"Exit", b"quit", b"main", b"unittest")
 
 
@@ -46,7 +51,7 @@ def is_exit_by_test(script: Script, error: SystemExit) -> bool:
     """Only test code and libraries led to it, so it is not the solution's under another name."""
     trail = entries(error.__traceback__)
     own = [entry for entry in trail if entry.tb_frame.f_code.co_filename == script.path]
-    if not own or not all(_in_test(script, entry) for entry in own):
+    if not own or raised_by_solution(script, error) or not all(_in_test(script, entry) for entry in own):
         return False
     for entry in trail[trail.index(own[-1]) + 1 :]:
         origin = entry.tb_frame.f_code.co_filename
@@ -58,25 +63,80 @@ def is_exit_by_test(script: Script, error: SystemExit) -> bool:
     return not asserting and any(word in test for word in _EXIT_WORDS)
 
 
-def report_error(script: Script, kind: str, error: BaseException) -> None:
+def _own_entries(script: Script, error: BaseException) -> list[TracebackType]:
+    return [
+        entry for entry in entries(error.__traceback__) if entry.tb_frame.f_code.co_filename == script.path
+    ]
+
+
+def raised_by_solution(script: Script, error: BaseException) -> bool:
+    if script.report_elsewhere:
+        return script.report_elsewhere(error, "", None)
+    return not all(_in_test(script, entry) for entry in _own_entries(script, error))
+
+
+def _is_deliberate(script: Script, error: BaseException) -> bool:
+    own = _own_entries(script, error)
+    return bool(own) and own[-1] is entries(error.__traceback__)[-1] and _at_raise(own[-1])
+
+
+def is_mismatch(script: Script, error: BaseException) -> bool:
+    """Whether test code raised it to say that an answer is wrong, or while preparing to."""
     error = _unwrap(error)
-    trail = entries(error.__traceback__)
-    own = [entry for entry in trail if entry.tb_frame.f_code.co_filename == script.path]
-    deliberate = bool(own) and own[-1] is trail[-1] and _at_raise(own[-1])
-    classes = [_name(cls) for cls in type(error).__mro__[:-1]]
-    asserted = isinstance(error, AssertionError) or "Failed" in classes  # The latter is pytest's.
-    mismatch = bool(own) and _in_test(script, own[-1]) and (deliberate or asserted)
-    mismatch = mismatch or any(_in_test(script, entry) and _builds_message(entry) for entry in own)
+    own = _own_entries(script, error)
+    if any(_in_test(script, entry) and _builds_message(entry) for entry in own):
+        return True
+    if (
+        not own
+        or not _in_test(script, own[-1])
+        or (script.report_elsewhere and raised_by_solution(script, error))
+    ):
+        return False
+    is_pytests = any(_name(cls) == "Failed" for cls in type(error).__mro__)
+    return isinstance(error, AssertionError) or is_pytests or _is_deliberate(script, error)
+
+
+def report_error(script: Script, kind: str, error: BaseException, test_line: int | None = None) -> None:
+    mismatch, error = is_mismatch(script, error), _unwrap(error)
+    own = _own_entries(script, error)
+    test_line = next((entry.tb_lineno for entry in reversed(own) if _in_test(script, entry)), test_line)
+    if script.tracer:
+        _send(script, "difference", [f'"{key}":{_quote(text)}' for key, text in script.tracer.found.items()])
+    if not mismatch and script.report_elsewhere and script.report_elsewhere(error, kind, test_line):
+        return
     report(
         script,
         kind,
-        classes,
+        [_name(cls) for cls in type(error).__mro__[:-1]],
         _message(error),
         line=own[-1].tb_lineno if own else None,
+        test_line=test_line,
         errno=error.errno if isinstance(error, OSError) else None,
-        deliberate=deliberate,
+        deliberate=_is_deliberate(script, error),
         mismatch=mismatch,
+        **_place_among_files(script, error),
     )
+
+
+def _place_among_files(script: Script, error: BaseException) -> dict[str, Any]:
+    """The innermost place in the job's files, unless that is in the source itself."""
+    places = [(entry.tb_frame.f_code.co_filename, entry.tb_lineno) for entry in entries(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        places.append((str(error.filename), error.lineno or 0))
+    folders = (os.path.dirname(script.path) + "/", os.environ.get("HOME", "\0") + "/")
+    for path, line in reversed(places):
+        if path == script.path:
+            break
+        for folder in folders:
+            if path.startswith(folder):
+                return {"file": path[len(folder) :], "file_line": line}
+    return {}
+
+
+def report_cases(script: Script) -> None:
+    cases = list(script.cases.items())[:_MOST_CASES]
+    pairs = ",".join(f"[{_quote(name[:200])},{_quote(verdict)}]" for name, verdict in cases)
+    _send(script, "cases", [f'"cases":[{pairs}]'])
 
 
 def report_syntax(script: Script, error: Exception) -> None:
@@ -84,12 +144,17 @@ def report_syntax(script: Script, error: Exception) -> None:
     report(script, "compile", [type(error).__name__], message, line=line)
 
 
-def report(script: Script, kind: str, classes: list[str], message: str, **numbers: int | None) -> None:
+def report(script: Script, kind: str, classes: list[str], message: str, **details: int | str | None) -> None:
+    fields = [f'"classes":[{",".join(map(_quote, classes[:32]))}]', f'"message":{_quote(message)}']
+    for key, value in details.items():
+        if isinstance(value, (int, str)):
+            fields.append(f'"{key}":{_quote(value) if isinstance(value, str) else str(value).lower()}')
+    _send(script, kind, fields)
+
+
+def _send(script: Script, kind: str, fields: list[str]) -> None:
     # By hand, since importing json would take longer than the whole run.
-    fields = [f'"kind":"{kind}"', f'"classes":[{",".join(map(_quote, classes[:32]))}]']
-    fields.append(f'"message":{_quote(message)}')
-    fields += [f'"{key}":{str(value).lower()}' for key, value in numbers.items() if isinstance(value, int)]
-    script.send(("{" + ",".join(fields) + "}").encode(errors="replace"))
+    script.send(("{" + ",".join([f'"kind":"{kind}"', *fields]) + "}").encode(errors="replace"))
 
 
 def _quote(text: str) -> str:

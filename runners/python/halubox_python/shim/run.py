@@ -7,13 +7,14 @@ import builtins
 import gc
 import os
 import sys
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 
-from . import ending, equality, frameworks, recursion, reports, values, warmth, workers
+from . import collection, ending, equality, frameworks, recursion, reports, values, warmth, workers
 from .calls import Call
 from .imports import after_import
-from .script import Script
+from .script import Script, read_plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 _REHEARSALS = 9
 
 
-def serve(preloads: warmth.Preloads) -> NoReturn:
+def serve(preloads: warmth.Preloads, extras: dict[str, Any]) -> NoReturn:
+    """`extras` has the modules of the shim that only some launchers need."""
     beside_script = os.path.realpath(sys.path[0]) == os.path.realpath(os.path.dirname(__file__))
     if beside_script:  # Not under -I or -P.
         del sys.path[0]
@@ -45,17 +47,27 @@ def serve(preloads: warmth.Preloads) -> NoReturn:
     gc.freeze()
 
     argv = launcher.serve()
-    call = None
+    preloads.reseed()
+    ending.libc = launcher.libc
+    call, plan = None, ""
     if argv[1] == "--call":
         call = Call(argv[2], integer_keys=argv[3] == "int")
         argv = [argv[0], *argv[4:]]
+    elif argv[1] == "--test":
+        plan, argv = argv[2], [argv[0], *argv[3:]]
 
     sys.argv = list(argv[1:])
     if hasattr(sys, "orig_argv"):
         sys.orig_argv[-shim_arguments:] = sys.argv
-    if beside_script:
-        sys.path.insert(0, os.getcwd())
     script = Script(argv[1])
+    folders = [os.getcwd()] if beside_script else []
+    if "sealed" in extras:
+        solution = extras["sealed"].split(launcher.libc, script, partial(_load_apart, script, folders))
+        _conclude(script, _watch_hard_exits(script, script.take_token()), *_run_sealed(script, solution))
+    sys.path[:0] = folders
+    script.plan = read_plan(plan) if plan else script.plan
+    if "tracing" in extras:
+        script.tracer = extras["tracing"].Tracer(script)
     if call:  # A spawned worker imports the solution by its name.
         sys.path.append(os.path.dirname(script.path))
     preloads.hide_from(script.text)
@@ -71,7 +83,7 @@ def _rehearse(preloads: warmth.Preloads) -> None:
         script = Script(os.path.join(os.path.dirname(__file__), "rehearsal.py"))
         preloads.hide_from(script.text)
         equality.may_lie(script.split()[0])
-        exec(_compile(script), _new_main(script.path))
+        exec(_compile(script, script.text), _new_main(script.path))
         values.encode(values.decode('[[1, 2], "a", {"b": 0.5}, true]', False))
         ending.flush_streams()
         ending.can_skip_teardown()
@@ -79,24 +91,90 @@ def _rehearse(preloads: warmth.Preloads) -> None:
 
 def _run(script: Script, call: Call | None = None) -> tuple[int, bool]:
     """The exit status, and whether the test code or the call ran to its end."""
+    texts = [script.text]
+    if script.plan["as_module"]:
+        texts = [script.split()[0], _test_in_its_place(script)]
+    if script.source_lines:
+        frameworks.watch_frameworks(script)
     try:
-        code = _compile(script)
+        codes = [_compile(script, text) for text in texts]
     except Exception as error:
-        reports.report_syntax(script, error)
-        return ending.show(error.with_traceback(None)), False
-    _watch_threads(script)
-    if b"signal" in script.text:
-        _retry_interrupted_calls()
-    names = _new_main(script.path)
+        return _refuse(script, error), False
+    names = _prepare(script)
     try:
-        if call:
-            call.disguise(names)
-        exec(code, names)
+        if call or len(codes) > 1:
+            _disguise(names)
+        exec(codes[0], names)
         if call:
             call.make(names)
+        elif len(codes) > 1:
+            names["__name__"] = "__main__"
+            _run_test(script, codes[1], names)
     except BaseException as error:
         return _handle(script, error)
     return 0, True
+
+
+def _test_in_its_place(script: Script) -> bytes:
+    return b"\n" * script.source_lines + script.split()[1]
+
+
+def _run_test(script: Script, code: CodeType, names: dict[str, Any]) -> None:
+    collector = collection.Collector(script, names)
+    exec(code, names)
+    collector.run()
+
+
+def _refuse(script: Script, error: Exception) -> int:
+    reports.report_syntax(script, error)
+    return ending.show(error.with_traceback(None))
+
+
+def _prepare(script: Script) -> dict[str, Any]:
+    _watch_threads(script)
+    if b"signal" in script.text:
+        _retry_interrupted_calls()
+    return _new_main(script.path)
+
+
+def _disguise(names: dict[str, Any]) -> None:
+    """The solution is loaded as a module, so that its demo code stays idle."""
+    names["__name__"] = "solution"
+    sys.modules["solution"] = sys.modules["__main__"]
+
+
+def _load_apart(script: Script, folders: list[str], settings: dict[str, Any]) -> dict[str, Any]:
+    """In the solution's process of a sealed test. An error here ends it, as it would end a plain program."""
+    sys.path[:0] = folders
+    try:
+        code = _compile(script, script.text)
+    except Exception as error:
+        ending.leave(_refuse(script, error))
+    names = _prepare(script)
+    if settings["as_module"]:
+        _disguise(names)
+    try:
+        exec(code, names)
+    except BaseException as error:
+        ending.leave(_handle(script, error)[0])
+    return names
+
+
+def _run_sealed(script: Script, solution: Any) -> tuple[int, bool]:
+    frameworks.watch_frameworks(script)
+    names = _prepare(script)
+    ended = 0, True
+    try:
+        solution.start(script, names)
+        _run_test(
+            script,
+            compile(_test_in_its_place(script), script.path, "exec", optimize=0, dont_inherit=True),
+            names,
+        )
+    except BaseException as error:
+        ended = _handle(script, error)
+    solution.finish()
+    return ended
 
 
 def _handle(script: Script, failure: BaseException) -> tuple[int, bool]:
@@ -114,6 +192,12 @@ def _handle(script: Script, failure: BaseException) -> tuple[int, bool]:
 
 def _conclude(script: Script, token: bytes, status: int, finished: bool) -> NoReturn:
     ending.join_threads()
+    if script.expects_cases and finished:
+        frameworks.require_a_case(script)
+    if script.cases:
+        reports.report_cases(script)
+    if script.failed and script.plan["framework"]:
+        status = status or 1
     if token and finished and status == 0 and not script.failed:
         script.send(token)
     ending.leave(status)
@@ -128,15 +212,13 @@ def _conclude_call(script: Script, call: Call, token: bytes, status: int, return
     _conclude(script, b"", status, False)
 
 
-def _compile(script: Script) -> CodeType:
+def _compile(script: Script, text: bytes) -> CodeType:
     if not script.source_lines:
-        return compile(script.text, script.path, "exec", dont_inherit=True)
-    solution = script.split()[0]
-    frameworks.watch_frameworks(script)
-    if equality.may_lie(solution):
-        return equality.compile_guarded(script)
+        return compile(text, script.path, "exec", dont_inherit=True)
+    if script.tracer or equality.may_lie(script.split()[0]):
+        return equality.compile_guarded(script, text)
     # Under -O a test of assertions would pass anything.
-    return compile(script.text, script.path, "exec", dont_inherit=True, optimize=0)
+    return compile(text, script.path, "exec", dont_inherit=True, optimize=0)
 
 
 def _new_main(path: str) -> dict[str, Any]:

@@ -5,6 +5,11 @@ from __future__ import annotations
 import os
 from types import CodeType, FrameType
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
 
 def read_all(descriptor: int) -> bytes:
     data = b""
@@ -13,8 +18,18 @@ def read_all(descriptor: int) -> bytes:
     return data
 
 
+def read_plan(line: str) -> dict[str, list[str]]:
+    """What the runner has read from the test's code. See testplan.py."""
+    given = dict(word.split("=") for word in line.split())
+    keys = ("framework", "as_module", "called", "free", "subjects", "modules", "classes")
+    return {key: given[key].split(",") if key in given else [] for key in keys}
+
+
 class Script:
-    __slots__ = ("failed", "path", "pid", "source_lines", "text")
+    report_elsewhere: Callable[[BaseException, str, int | None], bool] | None = None
+    """In a sealed test: whether the solution raised an error, which it then reports if it is given a kind."""
+    tracer: Any = None
+    expects_cases = under_pytest = False
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -23,14 +38,20 @@ class Script:
         """How many lines are the solution's, or 0 if there is no test code."""
         self.failed = False
         """The test code has failed, even if the exit status will not say so."""
+        self.cases: dict[str, str] = {}
+        self.plan = read_plan("")
         descriptor = os.open(path, os.O_RDONLY)
         self.text = read_all(descriptor)
         os.close(descriptor)
 
     def take_token(self, has_test_code: bool = True) -> bytes:
         """Read the token's line. The token is handed on and not kept, so that no variable holds it."""
-        token_line = os.read(4, 256).split()
+        line, _, secret = read_all(4).partition(b"\n")
         os.close(4)
+        token_line = line.split()
+        if secret:
+            plan, _, test = secret.partition(b"\n")
+            self.plan, self.text = read_plan(plan.decode()), self.text + b"\n" + test
         if not token_line:
             return b""
         self.source_lines = int(token_line[1]) if has_test_code else 0

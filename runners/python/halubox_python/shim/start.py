@@ -1,4 +1,8 @@
-"""The warm interpreter's script. Its arguments: which modules to preload, then folders to import from."""
+"""The warm interpreter's script.
+
+Its first argument is a mode (`sealed`, `tracing` or nothing) and the modules to preload, parted by commas.
+The others are folders to import from.
+"""
 
 import sys
 
@@ -12,13 +16,16 @@ def load_shim():  # type: ignore[no-untyped-def]  # Even Python 2 must parse thi
     # A stand-in package, because the real one imports halubox, which this interpreter may lack.
     package = sys.modules["_halubox_shim"] = type(sys)("_halubox_shim")
     package.__path__ = [__file__.rpartition("/")[0]]
-    # The preloads come first, so that the shim's own imports do not blur what each of them brings.
+    # The preloads come first, so that they are all that a program finds imported.
     __import__("_halubox_shim.warmth")
-    preloads = package.warmth.Preloads(sys.argv[1], at_start)
-    __import__("_halubox_shim.run")
-    return package.run, preloads
+    preloads = package.warmth.Preloads(sys.argv[1].split(",")[1:], at_start)
+    extras = {}
+    for name in ("run", sys.argv[1].split(",")[0] or "run"):
+        __import__("_halubox_shim." + name)
+        extras[name] = getattr(package, name)
+    return package.run, preloads, extras
 
 
 if __name__ == "__main__":
-    shim, preloads = load_shim()  # type: ignore[no-untyped-call]
-    shim.serve(preloads)
+    shim, preloads, extras = load_shim()  # type: ignore[no-untyped-call]
+    shim.serve(preloads, extras)

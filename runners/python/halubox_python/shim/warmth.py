@@ -2,41 +2,55 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
 
-# Packages come before the modules that import their submodules, so that `leaked` sees those.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _LIGHT = ("collections", "itertools", "functools", "operator", "math", "heapq", "bisect")
-_PRELOADED = {"light": _LIGHT, "full": (*_LIGHT, "re", "string", "typing", "copy", "random")}
 
 
 class Preloads:
     """Modules that are imported already, though a plain run would start without them."""
 
-    def __init__(self, choice: str, at_start: set[str]) -> None:
+    def __init__(self, chosen: list[str], at_start: set[str]) -> None:
         # Before 3.10 a second import of atexit would start a second list of callbacks.
-        self.at_start = at_start | {"atexit"} if sys.hexversion < 0x030A0000 else at_start
-        self.leaked: list[str] = []
-        """Submodules that a plain `import package` would not bring, such as collections.abc."""
-        for name in _PRELOADED[choice]:
-            before = set(sys.modules)
+        self._at_start = at_start | {"atexit"} if sys.hexversion < 0x030A0000 else at_start
+        self._is_light = not chosen
+        for name in (*_LIGHT, *chosen):
             __import__(name)
-            added = sys.modules.keys() - before
-            self.leaked += [module for module in added if module.rpartition(".")[0] in before]
-        self.kept = self.at_start | set(sys.modules)
-        self.signs = [b".modules", *(b"." + name.rpartition(".")[2].encode() for name in self.leaked)]
+        if "pytest" in chosen:
+            for plugin in sys.modules["_pytest.config"].default_plugins:
+                __import__(f"_pytest.{plugin}")
+        self._kept = self._at_start | set(sys.modules)
+        self._generators = _generators() if "random" in sys.modules else []
 
     def forget_the_rest(self) -> None:
         """Hide the shim, and whatever it and the launcher have imported since."""
-        _forget([name for name in sys.modules if name not in self.kept or name.startswith("_halubox_shim")])
+        _forget([name for name in sys.modules if name not in self._kept or name.startswith("_halubox_shim")])
+
+    def reseed(self) -> None:
+        """Each fork would otherwise draw the same numbers."""
+        for generator in self._generators:
+            generator.seed()
 
     def hide_from(self, text: bytes) -> None:
         """A program that could tell the difference imports everything afresh."""
-        for sign in self.signs:
-            if sign in text and text.count(sign) > text.count(sign + b" import "):
-                _forget([name for name in sys.modules if name not in self.at_start])
-                return
+        if self._is_light and b".modules" in text:
+            _forget([name for name in sys.modules if name not in self._at_start])
+
+
+def _generators() -> list[Any]:
+    """Those that libraries made as they loaded. The one of `random` reseeds itself after a fork."""
+    random = sys.modules["random"]
+    found = [
+        one for one in gc.get_objects() if type(one) is random.Random and one is not random.seed.__self__
+    ]
+    return found + ([sys.modules["numpy.random"]] if "numpy.random" in sys.modules else [])
 
 
 _kept: list[object] = []

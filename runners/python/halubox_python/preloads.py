@@ -1,0 +1,120 @@
+"""Which libraries a warm interpreter should have imported already. It follows the jobs that come."""
+
+import re
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from halubox.runner import Outcome
+
+USES_WORTH_A_START = 3
+MOST_SETS, MOST_MODULES = 6, 16
+MOST_BYTES = 768 << 20
+"""Of all the preloaded interpreters in one cell."""
+_HALF_LIFE = 512
+_LEAST_GAIN, _LEAST_SECONDS = 1.25, 0.001
+_ALWAYS_LOADED = frozenset(
+    "collections itertools functools operator math heapq bisect sys os solution".split()
+)
+# Only a hint, so a parser is not worth its time: no module is preloaded that the text does not name.
+_IMPORT = re.compile(r"^(?:from ([\w.]++) import|import ([\w., ]++))", re.MULTILINE)
+# It prints the seconds that the imports took, unless they left a thread or an open file, which no fork has.
+PROBE = """\
+import os, sys, time
+def held(): return len(os.listdir('/proc/self/task')), len(os.listdir('/proc/self/fd'))
+sys.path[:] = [folder for folder in sys.path if folder]
+for folder in sys.argv[2:]: __import__('site').addsitedir(folder)
+before, start = held(), time.process_time()
+for name in sys.argv[1].split(','): __import__(name)
+print(time.process_time() - start if held() == before else '')
+"""
+
+Modules = frozenset[str]
+
+
+class _Cost(NamedTuple):
+    seconds: float
+    memory: int
+
+
+def imports_in(text: str) -> Modules:
+    """Those at the top level, which the program is sure to reach."""
+    names = set()
+    for found in _IMPORT.finditer(text):
+        names |= {found[1]} if found[1] else {part.split()[0] for part in found[2].split(",") if part.strip()}
+    return frozenset(
+        name for name in names - _ALWAYS_LOADED if name.isascii() and name[0].isalpha() and "__" not in name
+    )
+
+
+class Preloads:
+    def __init__(self, is_standard: Callable[[str], bool]) -> None:
+        self._is_standard = is_standard
+        self._uses: Counter[Modules] = Counter()
+        self._costs: dict[Modules, _Cost | None] = {}
+        self._adopted: list[Modules] = []
+        self._jobs = 0
+
+    async def choose(
+        self, wanted: Modules, tests: int, probe: Callable[[str], Awaitable[Outcome]]
+    ) -> Modules:
+        """The most that is worth preloading of `wanted`, and never anything else."""
+        if not wanted or len(wanted) > MOST_MODULES:
+            return frozenset()
+        self._age()
+        libraries = frozenset(name for name in wanted if not self._is_standard(name))
+        framework = wanted & {"unittest"}
+        candidates = dict.fromkeys(
+            [libraries | framework, *(frozenset([name]) | framework for name in libraries), wanted]
+        )
+        for candidate in filter(None, candidates):
+            self._uses[candidate] += tests
+            if self._uses[candidate] >= USES_WORTH_A_START and candidate not in self._adopted:
+                await self._consider(candidate, wanted, probe)
+        return self._best(wanted)
+
+    def _age(self) -> None:
+        self._jobs += 1
+        if self._jobs % _HALF_LIFE == 0:
+            self._uses = Counter({modules: uses // 2 for modules, uses in self._uses.items() if uses > 1})
+            self._costs = {
+                key: cost for key, cost in self._costs.items() if key in self._uses or key in self._adopted
+            }
+
+    def _cost(self, modules: Modules) -> _Cost:
+        return self._costs.get(modules) or _Cost(0, 0)
+
+    def _best(self, wanted: Modules) -> Modules:
+        return max((one for one in self._adopted if one <= wanted), key=self._cost, default=frozenset())
+
+    def _worth(self, modules: Modules) -> float:
+        return self._uses[modules] * self._cost(modules).seconds
+
+    async def _consider(
+        self, candidate: Modules, wanted: Modules, probe: Callable[[str], Awaitable[Outcome]]
+    ) -> None:
+        if candidate <= self._best(wanted):
+            return
+        if candidate not in self._costs:
+            self._costs[candidate] = None
+            self._costs[candidate] = _read_probe(await probe(",".join(sorted(candidate))))
+        cost = self._costs.get(candidate)
+        gain = _LEAST_GAIN * self._cost(self._best(wanted)).seconds + _LEAST_SECONDS
+        if cost is None or cost.seconds < gain or cost.memory > MOST_BYTES:
+            return
+        kept = sorted(self._adopted, key=self._worth, reverse=True)
+        while (
+            len(kept) >= MOST_SETS or cost.memory + sum(self._cost(one).memory for one in kept) > MOST_BYTES
+        ):
+            if 2 * self._worth(kept.pop()) > self._worth(candidate):
+                return
+        self._adopted = [*kept, candidate]
+
+
+def _read_probe(outcome: Outcome) -> _Cost | None:
+    """A module that fails, prints or warns as it loads is left to each program."""
+    try:
+        is_quiet = outcome.exit_code == 0 and not outcome.stderr
+        return _Cost(float(outcome.stdout), outcome.memory) if is_quiet else None
+    except ValueError:
+        return None
