@@ -320,6 +320,13 @@ class Runner(ABC):
         libraries and the runner's own package. Every program can read these."""
         return ()
 
+    def install(self, folder: str, run: Callable[[Sequence[str]], None]) -> str:
+        """Put `Toolchain.packages` somewhere under `folder`, unless they are there, and return that place.
+
+        `run` starts an installer outside of any cell, and raises SandboxError if it fails.
+        """
+        raise InputError(f"runners.{self.name}.packages: this runner installs none; use 'libraries'")
+
     async def build(self, program: Program, tools: Tools) -> Build:
         """By default the text is saved as `main` with the first extension.
 

@@ -26,6 +26,7 @@ from halubox.model.jobs import Checker, Compare, Job
 from halubox.model.limits import Limits
 from halubox.ray import RaySandbox
 from halubox.ray.command import on_cluster
+from halubox.runner import Toolchain
 from halubox.sandbox import Sandbox
 
 
@@ -45,6 +46,8 @@ def _adjuster(flags: Mapping[str, Any], checker: Checker | None) -> Callable[[Jo
     if denied := limits(Limits()).deny_syscalls:
         check_names(denied, "--deny-syscall")
     fixed = {key: flags[key] for key in ("diagnose", "fail_fast") if flags[key] is not None}
+    # A run folder keeps no fetched files, and it always shows what differed.
+    fixed |= options.job_options_from(flags) | {"find_difference": True, "fetch": ()}
     if checker:
         fixed["checker"] = checker
     return lambda job: msgspec.structs.replace(
@@ -58,8 +61,24 @@ def _settings(flags: Mapping[str, Any], reading: Options, checker: Checker | Non
     settings = {key: value for key, value in limits.items() if flags[key] not in (None, ())}
     settings |= {key: value for key, value in msgspec.structs.asdict(reading).items() if key != "format"}
     settings |= {key: flags[key] for key in ("tolerance", "ignore_case", "diagnose", "fail_fast")}
+    settings |= options.job_options_from(flags)
     digest = checker and hashlib.sha256(msgspec.json.encode(checker)).hexdigest()
     return settings | {"compare": flags["rule"], "checker": digest}
+
+
+def _recorded(runners: Mapping[str, Toolchain] | None) -> dict[str, Any] | None:
+    """Without the settings that a run of an earlier release lacks, unless they are in use."""
+    unused = {"packages": (), "warm": True}.items()
+    if runners is None:
+        return None
+    return {
+        name: {
+            key: value
+            for key, value in msgspec.structs.asdict(toolchain).items()
+            if (key, value) not in unused
+        }
+        for name, toolchain in runners.items()
+    }
 
 
 def _version(isolation: str, runners: Mapping[str, object] | None, language: str) -> str:
@@ -127,6 +146,7 @@ def _status(summary: Summary) -> int:
 @click.option(
     "--ray", metavar="ADDRESS", help="Judge on this Ray cluster; --workers then counts for each node."
 )
+@options.job_options
 @options.json_option
 @options.limit_options
 @options.compare_options
@@ -135,6 +155,7 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
     """Score a model's samples: pass@k, CodeHalu rates and a report.
 
     SAMPLES holds a benchmark's samples, or jobs. The same command again resumes the run.
+    With --time auto, each task's time limit comes from its reference solution.
     """
     for path in filter(None, (samples, problems)):
         if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
@@ -143,6 +164,8 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
         raise InputError("--out is empty: name a folder")
     folder, wanted = Path(out), _ks(ks)
     checker, arguments = options.checker_from(flags), options.sandbox_arguments(flags)
+    if is_timed := flags["time"] == "auto":
+        flags["time"] = None
     adjust = _adjuster(flags, checker)
     flags["language"] = flags["language"] and find_language(flags["language"])
     reading = Options(**{key: flags[key] for key in ("format", "language", "prelude", "field", "subset")})
@@ -153,7 +176,8 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
             _own_sandbox(box, arguments) if flags["static"] else nullcontext() as static,
             eval_display.progress(benchmark.count) as progress,
         ):
-            host = {"isolation": box.isolation, "runners": arguments["runners"]}
+            host = {"isolation": box.isolation, "runners": _recorded(arguments["runners"])}
+            host |= {"time": "auto"} if is_timed else {}
             plan = Plan(
                 samples=samples,
                 settings=_settings(flags, reading, checker) | host,
@@ -161,6 +185,7 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
                 version=version,
                 ks=wanted,
                 check_references=flags["check_references"],
+                time_from_references=is_timed,
                 fuzz=flags["fuzz"] and FuzzPlan(flags["fuzz"], flags["seed"]),
                 static=static,
                 progress=progress,

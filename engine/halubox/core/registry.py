@@ -223,8 +223,10 @@ class Registry:
         """All that cells must be able to read."""
         for name, runner_class in runner_classes().items():
             try:
-                if name in chosen and chosen[name].packages and not runner_class.installs_packages:
-                    raise InputError(f"runners.{name}.packages: this runner installs none; use 'libraries'")
+                if name in chosen and chosen[name].packages:
+                    from halubox.core.installs import with_packages_installed
+
+                    chosen[name] = with_packages_installed(runner_class, chosen[name])
                 runner = self._runners[name] = runner_class(chosen.get(name, Toolchain()))
                 self.paths += [*_own_paths(runner), *runner.toolchain.libraries]
             except SandboxError as error:

@@ -14,7 +14,7 @@ from halubox.datasets.model import BadRow, Benchmark, Options, Sample
 from halubox.datasets.programs import make_job
 from halubox.datasets.recognition import named_format, recognise
 from halubox.datasets.replies import VAGUE_KEYS, reply_key, reply_text
-from halubox.datasets.rows import Record, list_files, read_records, spelling, text
+from halubox.datasets.rows import Record, list_files, place_id, read_records, spelling, text
 from halubox.datasets.store import ProblemStore
 from halubox.model.errors import InputError
 from halubox.validation.jobs import parse_tests
@@ -114,7 +114,7 @@ class _Files:
         try:
             for task_id, task in self._dataset.tasks(record):
                 if self._problems or task_id not in store:
-                    store.add(task_id, task, self._dataset.aliases(task_id, task))
+                    store.add(task_id, task, [*self._dataset.aliases(task_id, task), place_id(task.position)])
         except InputError as error:
             return record.bad(error)
         except RecursionError:

@@ -12,10 +12,6 @@ from halubox.model.errors import InputError
 from halubox.validation.fields import show, suggestion
 
 ROWS_TRIED = 100
-_EVALPLUS = (
-    "this is EvalPlus, which stores no expected outputs: its own evaluator computes them. Use its"
-    " Parquet release, whose 'test' column has them, or --format humaneval for HumanEval's original tests"
-)
 
 
 def _formats() -> dict[str, type[Dataset]]:
@@ -34,8 +30,6 @@ def format_names() -> list[str]:
 def named_format(name: str) -> type[Dataset]:
     formats = _formats()
     wanted = name.strip().lower()
-    if wanted == "evalplus":
-        raise InputError(_EVALPLUS)
     synonyms = {"multiple": "multipl-e", "codehalu": "codehalueval", "code_contests": "codecontests"}
     found = formats.get(wanted) or formats.get(synonyms.get(wanted, ""))
     if found is None:
@@ -54,11 +48,7 @@ def recognise(files: list[str], *, alone: bool) -> type[Dataset]:
         first = first or record
         for dataset in formats.values():
             if dataset.recognises(record.row):
-                if "plus_input" in record.row and dataset in BUILT_IN:
-                    break
                 return dataset
-        if "plus_input" in record.row:
-            raise InputError(f"{record.file}: {_EVALPLUS}")
     if first is None:
         raise InputError(f"{bad.file}:{bad.line}: {bad.message}" if bad else f"{files[0]} has no rows")
     if reply_key(first.row):

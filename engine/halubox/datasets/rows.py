@@ -53,14 +53,31 @@ def read_records(files: Iterable[str]) -> Iterator[Record | BadRow]:
         for line, row in _apps_folder(file) if os.path.basename(file) == _APPS_TESTS else read_rows(file):
             if isinstance(row, InputError):
                 yield BadRow(file=file, line=line, message=str(row))
+            elif isinstance(row, list) and row and all(isinstance(item, str) for item in row):
+                # bigcode-evaluation-harness saves each problem's programs, in the order of the problems.
+                yield Record(file, line, position, {"task_id": place_id(position), "generations": row})
             elif not isinstance(row, Mapping):
                 yield BadRow(file=file, line=line, message=str(wrong("a row", row, "an object")))
             elif row and all(key.isdecimal() for key in row):  # APPS saves {problem number: code}
                 for key, code in row.items():
                     yield Record(file, line, position, {"task_id": key, "completion": code})
             else:
-                yield Record(file, line, position, row)
+                yield Record(file, line, position, _from_log(row) if "resps" in row else row)
             position += 1
+
+
+def place_id(position: int) -> str:
+    """Stands for the problem at this place, whatever its id."""
+    return f"problem at {position}"
+
+
+def _from_log(row: Row) -> Row:
+    """lm-evaluation-harness logs the problem as `doc`, and the replies to each of its requests."""
+    problem, answers = row.get("doc"), row.get("filtered_resps") or row["resps"]
+    if not (isinstance(problem, Mapping) and isinstance(answers, list)):
+        return row
+    replies = [one for answer in answers for one in (answer if isinstance(answer, list) else [answer])]
+    return {"id": row.get("doc_id"), **problem, "completions": replies}
 
 
 def _apps_folder(file: str) -> Iterator[tuple[int, object]]:

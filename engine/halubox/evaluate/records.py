@@ -62,6 +62,8 @@ class Row(Result, kw_only=True):
     symptom: Symptom | None = None
     invented: Invented | None = None
     failure: Failure | None = None
+    time_limit: float | None = None
+    """The seconds that each test had, if they were set from the task's reference."""
 
 
 class Rate(Struct):
@@ -238,6 +240,8 @@ class Summary(Scores, kw_only=True):
     invented_modules: list[NameCount]
     references: References | None
     early_exits: EarlyExits | None = None
+    base: PassRates | None = None
+    """In EvalPlus, the scores on the original tests alone. The main ones count the added tests too."""
     fuzz: FuzzScores | None = None
     layers: Layers | None = None
     warnings: list[str]

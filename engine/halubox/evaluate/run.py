@@ -27,6 +27,7 @@ from halubox.model.results import Result
 from halubox.sandbox import Sandbox
 
 BAD_ROWS_SHOWN, LIMITS_SHOWN = 100, 20
+LEAST_SECONDS, TIMES_THE_REFERENCE = 1.0, 10
 
 
 class Plan(Struct, kw_only=True):
@@ -40,6 +41,7 @@ class Plan(Struct, kw_only=True):
     """Of a language's toolchain, where the jobs run."""
     ks: Sequence[int] = (1,)
     check_references: bool = False
+    time_from_references: bool = False
     fuzz: FuzzPlan | None = None
     static: Sandbox | None = None
     """Where to run the static layer, if it is wanted."""
@@ -83,19 +85,33 @@ class _Run:
             self.manifest.toolchains[language] = self.plan.version(language)
             folder.write_json(self.out / records.MANIFEST, self.manifest)
 
+    def _time_for(self, sample: Sample) -> float | None:
+        """None leaves the data set's limit, as for a task whose reference is missing or fails."""
+        references = self.found.references if self.plan.time_from_references else None
+        seconds = references.seconds.get(str(task_of(sample)).lstrip("0")) if references else None
+        return (
+            None
+            if seconds is None
+            else min(max(LEAST_SECONDS, round(TIMES_THE_REFERENCE * seconds, 1)), 3600)
+        )
+
     def _judge_new(
         self, samples: Iterable[Sample], journal: Journal[records.Row], tick: Callable[[], None]
     ) -> None:
-        waiting: deque[Sample] = deque()
+        waiting: deque[tuple[Sample, float | None]] = deque()
 
         def jobs() -> Iterator[Job]:
             for sample in samples:
-                job = self.plan.adjust(sample.job)
+                job, seconds = self.plan.adjust(sample.job), self._time_for(sample)
+                if seconds:
+                    job = msgspec.structs.replace(
+                        job, limits=msgspec.structs.replace(job.limits, time=seconds)
+                    )
                 self.rules.add("checker" if job.checker else job.compare.rule)
                 if len(self.limits) < LIMITS_SHOWN:
                     self.limits[job.limits] = None
                 if not journal.holds(task_of(sample), sample.sample):
-                    waiting.append(sample)
+                    waiting.append((sample, seconds))
                     yield job
 
         tick()
@@ -104,8 +120,9 @@ class _Run:
         try:
             for result in results:
                 self._note_toolchain(result)
-                sample = waiting.popleft()
-                journal.append(msgspec.structs.replace(row_of(sample, result), task_id=task_of(sample)))
+                sample, seconds = waiting.popleft()
+                row = row_of(sample, result)
+                journal.append(msgspec.structs.replace(row, task_id=task_of(sample), time_limit=seconds))
                 tick()
         finally:
             results.close()
@@ -196,7 +213,7 @@ def evaluate(
     try:
         with folder.locked(out):
             run.claim_folder()
-            if plan.check_references:
+            if plan.check_references or plan.time_from_references:
                 run.judge_references()
             run.judge_samples()
             if run.fuzzing:

@@ -10,6 +10,7 @@ from halubox.evaluate.records import (
     BrokenProblem,
     FuzzScores,
     Layers,
+    PassRates,
     References,
     Row,
     Setup,
@@ -22,13 +23,17 @@ class ReferenceTally:
     def __init__(self) -> None:
         self.checked = self.sandbox_errors = 0
         self.broken: dict[str | int, BrokenProblem] = {}
+        self.seconds: dict[str, float] = {}
+        """The CPU time of each passing reference's slowest test."""
 
     def add(self, row: Row) -> None:
         if row.verdict == "sandbox_error":
             self.sandbox_errors += 1
             return
         self.checked += 1
-        if row.error:
+        if not row.error:
+            self.seconds[str(row.task_id).lstrip("0")] = max(test.cpu_time for test in row.tests)
+        else:
             message = f"{row.error.name}: {row.error.message}"[:300]
             self.broken[row.task_id] = BrokenProblem(row.task_id, row.verdict, message)
 
@@ -84,6 +89,8 @@ def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[
             yield f"{fuzz.sandbox_errors} sample(s) got sandbox_error in fuzzing; run the command again."
     if (layers := summary.layers) and layers.sandbox_errors:
         yield f"{layers.sandbox_errors} static check(s) got sandbox_error. The first is {layers.first_error}"
+    if base := summary.base:
+        yield f"These scores count the added tests. On the base tests alone, pass@1 is {base.pass_at_k['1'] or 0:.2%}."
     if summary.setup.prelude:
         yield "The prelude supplies common imports, so it hides samples that forgot them."
 
@@ -109,6 +116,9 @@ def summarise(name: str, found: Findings, setup: Setup, ks: Sequence[int]) -> Su
         invented_modules=tally.commonest("module"),
         references=references,
         early_exits=tally.all.early_exits(),
+        base=PassRates(tally.base.verdicts["passed"], *tally.base.pass_rates(ks))
+        if tally.base.verdicts
+        else None,
         fuzz=found.fuzz,
         layers=found.layers,
         warnings=[],

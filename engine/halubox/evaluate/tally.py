@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import get_args
 
+from msgspec import structs
+
 from halubox.evaluate.records import EarlyExits, Interval, NameCount, Rate, Rates, Row, Scores, Symptom
 from halubox.evaluate.statistics import estimate, pass_at_k
 from halubox.model.taxonomy import CATEGORIES
@@ -128,12 +130,17 @@ class RunTally:
     def __init__(self) -> None:
         self.all = Tally()
         self.languages: defaultdict[str, Tally] = defaultdict(Tally)
+        self.base = Tally()
+        """Rows as their test named "base" judges them."""
         self.isolation: set[str] = set()
         self.first_fault = ""
         self._invented: Counter[tuple[str, str, str]] = Counter()
 
     def add(self, row: Row) -> None:
         self.all.add(row)
+        if row.tests and row.tests[0].name == "base":
+            passes = row.tests[0].verdict == "passed"
+            self.base.add(structs.replace(row, verdict="passed", hallucination=None) if passes else row)
         if row.language:
             self.languages[row.language].add(row)
         if row.isolation:

@@ -45,6 +45,8 @@ def source_for_tests(
     """`complete`, for a prompt that may be empty, and tests that use the `tested` names."""
     known = named_language(language)
     syntax = known.syntax
+    if leave_open and prompt.strip() and reply.startswith(prompt):
+        reply = reply.removeprefix(prompt)
     code, is_raw = _extract(reply, known, entry_point, prompt)
     if not prompt.strip():
         return syntax.before_tests(without_examples(code, syntax, {*tested, entry_point or ""}))

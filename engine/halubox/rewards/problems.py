@@ -9,8 +9,9 @@ from msgspec import structs
 from halubox.core.registry import find_language, syntax_of
 from halubox.datasets.adapter import USUAL_LANGUAGE, Dataset, Problem, refuse_interactive
 from halubox.datasets.formats.apps import Apps, Taco
+from halubox.datasets.formats.bigcodebench import BigCodeBench
 from halubox.datasets.formats.codecontests import CodeContests
-from halubox.datasets.formats.humaneval import HumanEval, with_check_call
+from halubox.datasets.formats.humaneval import HumanEval, LeetCodeDataset, with_check_call
 from halubox.datasets.formats.livecodebench import LiveCodeBench, unpack
 from halubox.datasets.formats.mbpp import Mbpp
 from halubox.datasets.formats.multipl_e import MultiplE
@@ -27,15 +28,15 @@ _FORMAT_KEYS = (
     *("input_output", "inputs", "assert_case", "public_test_cases", "test_list"),
     *("public_tests", "private_tests", "generated_tests"),
 )
-_HOLDERS = ("verification_info", "test_cases", "test", "reward_model", "ground_truth")
+_HOLDERS = ("verification_info", "test_cases", "test", "test_code", "reward_model", "ground_truth")
 TEST_KEYS = ("tests", *_FORMAT_KEYS, *_HOLDERS)
 _CONTEXT_KEYS = (
     *("language", "limits", "compare", "checker", "prompt", "entry_point", "fn_name", "metadata"),
-    *("test_setup_code", "test_imports", "stop_tokens"),
+    *("test_setup_code", "test_imports", "stop_tokens", "complete_prompt", "libs"),
 )
 """What a row says about the tests that one of its columns holds."""
 _PACKED = re.compile(r"e[AFJN][A-Za-z0-9+/]{16,}={0,2}")
-_CHECKS = re.compile(r"assert|\b(?:check|main|throw|raise|die|exit)\b", re.IGNORECASE)
+_CHECKS = re.compile(r"assert|\b(?:check|main|throw|raises?|die|exit)\b", re.IGNORECASE)
 
 
 def read_problem(row: Mapping[str, Any], column: str | None, language: str | None) -> Problem:
@@ -83,6 +84,8 @@ def _entered(row: Row, key: str) -> Row:
 def _innermost(row: Row) -> Row:
     if isinstance(inputs := row.get("inputs"), str) and not inputs.lstrip().startswith(("[", '"[')):
         row = _without(row, ("inputs", "outputs"))  # many data sets call the question and its answer so
+    if isinstance(row.get("input_output"), list) and row.get("test"):
+        row = _without(row, ("input_output",))  # LeetCodeDataset's is not APPS's
     while key := next((key for key in TEST_KEYS if key in row and row[key] not in ("", [])), None):
         if key in _FORMAT_KEYS:
             return {name: value for name, value in row.items() if name != "tests"}
@@ -158,6 +161,10 @@ def _test_code(row: Row, code: str) -> Problem:
         return _read(MultiplE, row)
     if not _CHECKS.search(code):  # such as the answer to a question that is not about code
         raise wrong("the tests", code, "JSON, or code that checks something")
+    whole = {**row, "test": code}
+    for dataset in (BigCodeBench, LeetCodeDataset):
+        if dataset.recognises(whole) and isinstance(row.get("complete_prompt", prompt), str):
+            return _read(dataset, whole)
     problem = _read(HumanEval, {**row, "test": code, "prompt": ""})
     return structs.replace(problem, prompt=_stub(prompt, row["language"], problem.entry_point))
 

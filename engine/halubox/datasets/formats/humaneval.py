@@ -11,6 +11,9 @@ from halubox.model.jobs import Job, Test
 from halubox.model.limits import Limits
 
 _MBXP_LANGUAGES = {"MBPP": "python", "MBCPP": "cpp", "MBJP": "java", "MBJSP": "js", "MBPLP": "perl"}
+PLUS_LIMITS = Limits(time=60, memory=4096)
+"""EvalPlus's, for its files in which test code holds the answers to a thousand calls."""
+_METHOD = "Solution()."
 _DEFINES_CHECK = re.compile(r"^def check\(", re.MULTILINE)
 _CALLS_CHECK = re.compile(r"^check\(", re.MULTILINE)
 
@@ -19,7 +22,7 @@ def with_check_call(test: str, entry_point: str) -> str:
     """Python tests only define `check`. Without a call, any program would pass."""
     if not _DEFINES_CHECK.search(test) or _CALLS_CHECK.search(test):
         return test
-    if not entry_point.isidentifier():
+    if not entry_point.removeprefix(_METHOD).isidentifier():
         raise InputError("'entry_point' must be the name of the function that `check` is given")
     return f"{test}\ncheck({entry_point})\n"
 
@@ -50,13 +53,29 @@ class HumanEval(Dataset):
         language = find_language(named or self.language_of_id(_id_prefix(row)))
         test, entry_point = text(row, "test"), text(row, "entry_point", "").strip()
         tests = [Test(code=with_check_call(test, entry_point) if language == "python" else test)]
+        limits = PLUS_LIMITS if "\ndef assertion(" in test else self.limits
         return Problem(
-            job=Job(language=language, source="", tests=tests, limits=self.limits),
+            job=Job(language=language, source="", tests=tests, limits=limits),
             prompt=text(row, "prompt"),
             solution_prompt=self.solution_prompt(row),
-            entry_point=entry_point or None,
+            entry_point=entry_point.removeprefix(_METHOD) or None,
             as_module=True,
         )
+
+
+class LeetCodeDataset(HumanEval):
+    """Its prompt holds imports and helpers, and its solutions are whole classes."""
+
+    name = "leetcodedataset"
+    solution_keys = ("completion",)
+    limits = Limits(time=30, memory=2048)
+
+    @classmethod
+    def recognises(cls, row: Row) -> bool:
+        return super().recognises(row) and str(row["entry_point"]).startswith(_METHOD)
+
+    def solution_prompt(self, row: Row) -> str | None:
+        return text(row, "prompt") + "\n"
 
 
 class HumanEvalPack(HumanEval):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from halubox.datasets.adapter import Dataset, Problem
+from halubox.datasets.formats.humaneval import PLUS_LIMITS
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, as_list, nested, text
 from halubox.model.errors import InputError
@@ -39,10 +40,9 @@ class Mbpp(Dataset):
         # Setup builds objects of the solution's classes, so it belongs to the test. MBPP+ adds 'test'.
         parts = [*_lines(row, "test_imports"), text(row, "test_setup_code", "")]
         code = "\n".join(filter(None, [*parts, text(row, "test", "") or assertions])) + "\n"
+        limits = PLUS_LIMITS if row.get("test") else Limits(time=10, memory=1024)
         return Problem(
-            job=Job(
-                language="python", source="", tests=[Test(code=code)], limits=Limits(time=10, memory=1024)
-            ),
+            job=Job(language="python", source="", tests=[Test(code=code)], limits=limits),
             entry_point=next((name for name in _CALL.findall(assertions) if name in defined), None),
             as_module=True,
         )
