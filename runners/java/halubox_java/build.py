@@ -1,7 +1,12 @@
 """Builds programs on the resident compiler, and says how to start them."""
 
+import os
+import posixpath
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from functools import partial
+
+from msgspec.structs import replace
 
 from halubox.runner import JOB, Build, Command, Fault, Limits, Program, SandboxError, Tools
 from halubox_common.idle import idle_test_error
@@ -10,25 +15,46 @@ from halubox_java.jdk import Jdk
 from halubox_java.unit import join
 from halubox_java.wire import read_reply, request
 
-_LAUNCHER = [f"halubox/{name}.class" for name in ("HeapWatch", "Launcher", "Proof", "Reporter", "Traces")]
-_CALLER = [
-    f"halubox/{name}.class"
-    for name in ("Arguments", "Call", "JsonCursor", "JsonWriter", "Misfit", "Numbers", "Types")
-]
+_LAUNCHER: tuple[str, ...] = ("HeapWatch", "Launcher", "Proof", "Reporter", "Traces")
+_CALLER = ("Arguments", "Call", "JsonCursor", "JsonWriter", "Misfit", "Numbers", "Types")
+_SERIAL = ("FreshClasses", "Serial", "Turn")
+# A folder apart, so that no package hides one of the job's own folders.
+_CLASSES = ".halubox-classes"
 _CLASS_LIST = "halubox/classes.txt"
 _RESERVED = ("java/", "halubox/")
 _PROBE = "class Probe { public static void main(String[] args) {} }"
 # Archives take a few seconds to make, and save some hundredths of a second on each run.
 _JOBS_FOR_ARCHIVES = 16
 _TRIES = 2
+# A warm JVM is quicker, so a test that needs more of its time limit than this is judged in a fresh one.
+_SHARED_PART = 0.5
 
 
-def _read_classes(shims: str, names: list[str]) -> dict[str, bytes]:
+def _outer_name(path: str) -> str:
+    return posixpath.basename(path).removesuffix(".class").partition("$")[0]
+
+
+def _read_classes(shims: str) -> dict[str, bytes]:
     classes = {}
-    for name in names:
-        with open(f"{shims}/{name}", "rb") as file:
-            classes[name] = file.read()
+    for name in os.listdir(f"{shims}/halubox"):
+        with open(f"{shims}/halubox/{name}", "rb") as file:
+            classes[f"halubox/{name}"] = file.read()
     return classes
+
+
+def _jars(program: Program) -> list[str]:
+    """A class path has no way to quote its separator."""
+    return sorted(path for path in program.files if path.endswith(".jar") and ":" not in path)
+
+
+def _for_javac(program: Program) -> dict[str, bytes]:
+    """In the order of the class path. There are no modules, so `module-info` and its like are left out."""
+    files = {
+        path: content.removeprefix(BOM_UTF8)
+        for path, content in sorted(program.files.items())
+        if path.endswith((".java", ".class")) and not _outer_name(path).endswith(("-info", "-info.java"))
+    }
+    return files | {path: program.files[path] for path in _jars(program)}
 
 
 def _may_have_main(test_code: str) -> bool:
@@ -39,11 +65,11 @@ def _may_have_main(test_code: str) -> bool:
 
 
 class Compiler:
-    def __init__(self, jdk: Jdk) -> None:
+    def __init__(self, jdk: Jdk, *, warm: bool) -> None:
         self._jdk = jdk
+        self._shares = warm and jdk.can_share
         self._server: Command | None = None
-        self._launcher: dict[str, bytes] = {}
-        self._caller: dict[str, bytes] = {}
+        self._shim_classes: dict[str, bytes] = {}
         self._archives: str | None = None
         self._refusals: list[str] = []
 
@@ -64,7 +90,7 @@ class Compiler:
             raise idle_test_error("give it a main method that calls its checks")
         unit = join(program)
         source_lines = 0 if program.test_code is None else program.source_lines
-        facts, classes = await self.ask(request(unit.text, source_lines), tools)
+        facts, classes = await self.ask(request(unit.text, source_lines, _for_javac(program)), tools)
         if "crash" in facts:  # It is the source's doing only if a plain one compiles.
             await self._check_javac(self._server, tools)
         if any(path.startswith(_RESERVED) for path in classes):
@@ -72,35 +98,49 @@ class Compiler:
                 "prohibited.package", "a program's package cannot be java or halubox", basis="compiler"
             )
             return Build(output=fault.message, fault=fault)
-        if program.call is not None and "reports" in facts:
-            self._caller = self._caller or _read_classes(await self._shims(tools), _CALLER)
-            names = "\n".join(path.removesuffix(".class").replace("/", ".") for path in classes)
-            files = classes | self._launcher | self._caller | {_CLASS_LIST: names.encode()}
-            notes = {"call": program.call, "keys": "integer" if program.integer_keys else "string"}
-            return Build(files, notes | {"archives": self._archives or ""}, facts["output"])
-        if "main" in facts:
-            notes = {key: facts[key] for key in ("main", "takes", "reports")}
-            notes["judge"] = "-DONLINE_JUDGE=true" if program.test_code is None else ""
-            # The launcher travels with the build, which then runs whatever becomes of the assets.
-            return Build(
-                classes | self._launcher, notes | {"archives": self._archives or ""}, facts["output"]
-            )
+        if ("main" if program.call is None else "reports") in facts:
+            return await self._package(program, facts, classes, tools)
         from halubox_java.diagnostics import compile_fault
 
         fault = compile_fault(facts, unit, program)
         return Build(output=facts.get("output") or fault.message, fault=fault)
 
+    async def _package(
+        self, program: Program, facts: dict[str, str], classes: dict[str, bytes], tools: Tools
+    ) -> Build:
+        notes = {"archives": self._archives or "", "jars": ":".join(_jars(program))}
+        needed = _LAUNCHER
+        if program.call is None:
+            notes |= {key: facts[key] for key in ("main", "takes", "reports")}
+            notes["judge"] = "-DONLINE_JUDGE=true" if program.test_code is None else ""
+        else:
+            notes |= {"call": program.call, "keys": "integer" if program.integer_keys else "string"}
+            classes[_CLASS_LIST] = facts["of_source"].encode()
+            needed += _CALLER
+        if facts["shareable"] == "true" and self._shares:
+            notes["shareable"] = "true"
+            needed += _SERIAL
+        # The launcher travels with the build, which then runs whatever becomes of the assets.
+        self._shim_classes = self._shim_classes or _read_classes(await self._shims(tools))
+        classes |= {path: code for path, code in self._shim_classes.items() if _outer_name(path) in needed}
+        return Build({f"{_CLASSES}/{path}": code for path, code in classes.items()}, notes, facts["output"])
+
     def launch(self, build: Build, limits: Limits) -> Command:
         notes = build.notes
-        archives = self._archives or notes["archives"]
+        folder = f"{JOB}/{_CLASSES}"
+        class_path = [folder, JOB, *(f"{JOB}/{jar}" for jar in notes["jars"].split(":") if jar)]
         if "call" in notes:
-            entry = [f"{JOB}/{_CLASS_LIST}", "call", notes["call"], notes["keys"]]
+            entry = [f"{folder}/{_CLASS_LIST}", "call", notes["call"], notes["keys"]]
         else:
             entry = [notes["main"], notes["takes"]]
+        archives = self._archives or notes["archives"]
         archive = archives and f"{archives}/{PROGRAM_ARCHIVE}"
-        return self._jdk.program(
-            limits, *notes.get("judge", "").split(), "halubox.Launcher", *entry, archive=archive
-        )
+        start = partial(self._jdk.program, limits, class_path, *notes.get("judge", "").split(), archive=archive)
+        plain = start("halubox.Launcher", *entry)
+        if "shareable" not in notes:
+            return plain
+        millis = int(min(limits.time, limits.wall_seconds) * _SHARED_PART * 1000)
+        return replace(plain, serial=start("halubox.Serial", folder, str(millis), *entry))
 
     async def warm(self, tools: Tools) -> None:
         shims = await self._shims(tools)
@@ -120,7 +160,6 @@ class Compiler:
             raise
 
     async def _prepare(self, shims: str, tools: Tools) -> Command:
-        self._launcher = _read_classes(shims, _LAUNCHER)
         # The command never changes after this, or a second server would start.
         server = self._jdk.server(shims, self._archives and f"{self._archives}/{SERVER_ARCHIVE}")
         if self._jdk.customised:

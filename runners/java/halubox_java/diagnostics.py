@@ -44,13 +44,16 @@ def compile_fault(facts: dict[str, str], unit: Unit, program: Program) -> Fault:
         return Fault(
             "too.complex", "the source is too large or too deeply nested for javac", basis="compiler"
         )
+    if "bad_jar" in facts:
+        return Fault("bad.jar", facts["bad_jar"][:1000], basis="compiler", file=facts["file"])
     if "code" not in facts:
         place = "source" if program.test_code is None else "test code"
         message = f"the {place} has no public static void main(String[])"
         return Fault("main.not.found", message, subcategory="identity", basis="compiler")
     code, message, label = describe(facts)
-    line = unit.line(int(facts["position"]), int(facts["line"]))
-    return Fault(code, message[:1000], line if line > 0 else None, label, "compiler")
+    file = facts["file"] or None
+    line = int(facts["line"]) if file else unit.line(int(facts["position"]), int(facts["line"]))
+    return Fault(code, message[:1000], line if line > 0 else None, label, "compiler", file=file)
 
 
 def describe(error: dict[str, str]) -> tuple[str, str, Subcategory | None]:

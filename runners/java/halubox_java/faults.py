@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from halubox.runner import Attempt, Fault, SandboxError, Subcategory
+from halubox.runner import Attempt, Fault, Program, SandboxError, Subcategory
 
 # Subclasses count too, and the nearest ancestor decides.
 _TYPES: dict[Subcategory, str] = {
@@ -54,7 +54,9 @@ class _Thrown(Struct):
     """Its class, then the ancestors."""
     message: str
     line: int | None = None
-    """Of the innermost frame in the user's file."""
+    """Of the innermost frame in the user's sources."""
+    file: str = ""
+    """The job's file that holds this line, unless the source does."""
     method: str = ""
     callee: str = ""
     """The library method that this frame had called, if it arose in one."""
@@ -74,14 +76,31 @@ def explain(attempt: Attempt) -> Fault | None:
     if fatal:
         return _fault(fatal[0], attempt)
     if "heap_full" in kinds:
-        lines = (event.get("line") for event in events if event.get("event") == "heap_full")
-        line = next((line for line in lines if type(line) is int), None)
-        return Fault(_OUT_OF_MEMORY, "Java heap space", line, "physical_constraint", out_of_memory=True)
+        line, file = _place_of("heap_full", events, attempt.program)
+        return Fault(
+            _OUT_OF_MEMORY, "Java heap space", line, "physical_constraint", out_of_memory=True, file=file
+        )
     if thrown:
         return _fault(thrown[0], attempt)
     if "test_exit" in kinds and attempt.outcome.exit_code:
-        return Fault("exit", f"the test code exited with status {attempt.outcome.exit_code}", mismatch=True)
+        line, _ = _place_of("test_exit", events, attempt.program)
+        message = f"the test code exited with status {attempt.outcome.exit_code}"
+        return Fault("exit", message, line, mismatch=True)
     return None
+
+
+def _place_of(kind: str, events: list[dict[str, Any]], program: Program) -> tuple[int | None, str | None]:
+    event = next((event for event in events if event.get("event") == kind and "line" in event), {})
+    return _place(event.get("line"), event.get("file"), program)
+
+
+def _place(line: object, file: object, program: Program) -> tuple[int | None, str | None]:
+    """A program can forge both."""
+    if type(line) is not int or line < 1:
+        return None, None
+    if not file:
+        return line, None
+    return (line, file) if isinstance(file, str) and file in program.files else (None, None)
 
 
 def _read(event: dict[str, Any]) -> _Thrown | None:
@@ -94,16 +113,18 @@ def _read(event: dict[str, Any]) -> _Thrown | None:
 
 def _fault(error: _Thrown, attempt: Attempt) -> Fault:
     label = _label(error)
-    in_test = attempt.program.in_test(error.line)
+    line, file = _place(error.line, error.file, attempt.program)
+    in_test = file is None and attempt.program.in_test(line)
     if in_test and error.types[0] == "java.lang.ClassNotFoundException":
         label = "identity"
     return Fault(
         error.types[0],
         error.message,
-        error.line if error.line and error.line > 0 else None,
+        line,
         label,
         mismatch=in_test and _is_report(error, attempt),
         out_of_memory=_OUT_OF_MEMORY in error.types and "native thread" not in error.message,
+        file=file,
     )
 
 

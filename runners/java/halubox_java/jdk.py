@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections.abc import Sequence
 
-from halubox.runner import JOB, SCRATCH, Command, Limits, Toolchain
+from halubox.runner import SCRATCH, Command, Limits, Toolchain
 
 _JAVATUPLES = "/usr/share/java/javatuples.jar"
 _RUNTIME_THREADS = 20
@@ -104,6 +105,8 @@ class Jdk:
         self._version = _feature_version(home)
         self.customised = bool(toolchain.flags or toolchain.libraries)
         self._javac_flags, self._jvm_flags = split_flags(toolchain.flags or ())
+        # An agent keeps state of its own, and the streams of a shared JVM are always UTF-8.
+        self.can_share = not any("agent" in flag or "encoding" in flag for flag in self._jvm_flags)
         self._libraries = _class_path(toolchain.libraries)
         self._own_heap = any(flag.startswith(("-Xmx", "-Xms", "-Xmn")) for flag in self._jvm_flags)
         self._own_collector = any(f.startswith("-XX:+Use") and f.endswith("GC") for f in self._jvm_flags)
@@ -126,7 +129,9 @@ class Jdk:
             *("-proc:none", "-g", "-XDstringConcat=inline", "-Xmaxerrs", "20", *self._javac_flags),
         )
 
-    def program(self, limits: Limits, *main: str, archive: str | None = None, folder: str = JOB) -> Command:
+    def program(
+        self, limits: Limits, class_path: Sequence[str], *main: str, archive: str | None = None
+    ) -> Command:
         stack = int(min(max(limits.stack, 0.5), 1024) * 1024)
         return self.java(
             "-ea",
@@ -140,7 +145,7 @@ class Jdk:
             *(() if self._own_heap else _heap_flags(limits)),
             *_sharing(archive),
             *self._jvm_flags,
-            *("-cp", ":".join([folder, *self._libraries]), *main),
+            *("-cp", ":".join([*class_path, *self._libraries]), *main),
         )
 
     def _command(self, tool: str, *arguments: str) -> Command:

@@ -64,7 +64,7 @@ public class Main {
             from halubox_java.build import Compiler
             from halubox_java.jdk import Jdk
 
-            self._loaded = Compiler(Jdk(self._home, self.toolchain))
+            self._loaded = Compiler(Jdk(self._home, self.toolchain), warm=self.toolchain.warm)
         return self._loaded
 
     def paths(self) -> Sequence[str]:

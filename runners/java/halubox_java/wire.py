@@ -1,15 +1,22 @@
 """The messages of the resident compiler. See shim/CompileServer.java and shim/Reply.java."""
 
+from collections.abc import Mapping
 
-def request(text: str, source_lines: int) -> bytes:
-    return source_lines.to_bytes(4) + text.encode(errors="replace")
+
+def request(text: str, source_lines: int, files: Mapping[str, bytes] | None = None) -> bytes:
+    """`files` are further sources, class files and jars, by path."""
+    return source_lines.to_bytes(4) + _joined([text.encode(errors="replace")], files or {})
 
 
 def analysis_request(name: str, text: str, others: dict[str, bytes]) -> bytes:
     """`others` are the sources of further classes, by their full names."""
     fields = [name.encode(errors="replace"), text.encode(errors="replace")]
-    fields += [field for other, content in others.items() for field in (other.encode(), content)]
-    return (-1).to_bytes(4, signed=True) + b"".join(len(field).to_bytes(4) + field for field in fields)
+    return (-1).to_bytes(4, signed=True) + _joined(fields, others)
+
+
+def _joined(first: list[bytes], named: Mapping[str, bytes]) -> bytes:
+    fields = first + [field for name, content in named.items() for field in (name.encode(), content)]
+    return b"".join(len(field).to_bytes(4) + field for field in fields)
 
 
 def read_reply(reply: bytes) -> tuple[dict[str, str], dict[str, bytes]]:

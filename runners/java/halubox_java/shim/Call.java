@@ -23,13 +23,12 @@ final class Call {
         this.method = method;
     }
 
-    /** `classList` is a file that names the source's classes, one a line. */
-    static void run(String classList, String name, boolean integerKeys, String token, Reporter reporter)
-            throws Throwable {
+    /** `args` are the launcher's. */
+    static void run(String[] args, String token, Reporter reporter) throws Throwable {
         PrintStream out = System.out;
         Call call;
         try {
-            call = choose(candidates(classList, name), new Arguments(System.in.readAllBytes(), integerKeys));
+            call = prepare(args, Call.class.getClassLoader());
         } catch (Misfit misfit) {
             throw new IllegalArgumentException(misfit.getMessage());
         } catch (IOException | RuntimeException | StackOverflowError ours) {
@@ -39,14 +38,26 @@ final class Call {
         }
         // Only the start of the report can say "unprepared", so from here on the solution cannot.
         reporter.send(new byte[] {'\n'});
-        String value = JsonWriter.describe(call.invoke());
-        out.flush();
-        reporter.send(("\n" + token + " " + value + "\n").getBytes(StandardCharsets.UTF_8));
+        reporter.send(call.answer(token, out));
         // The answer is in: threads and shutdown hooks that are left have no say.
         Runtime.getRuntime().halt(0);
     }
 
-    private static List<Call> candidates(String classList, String name)
+    /** Runs none of the solution. */
+    static Call prepare(String[] args, ClassLoader loader) throws IOException, ReflectiveOperationException, Misfit {
+        List<Call> candidates = candidates(args[0], args[2], loader);
+        return choose(candidates, new Arguments(System.in.readAllBytes(), args[3].equals("integer")));
+    }
+
+    /** Makes the call, and returns the line to report. */
+    byte[] answer(String token, PrintStream out) throws Throwable {
+        String value = JsonWriter.describe(invoke());
+        out.flush();
+        return ("\n" + token + " " + value + "\n").getBytes(StandardCharsets.UTF_8);
+    }
+
+    /** `classList` is a file that names the source's classes, one a line. */
+    private static List<Call> candidates(String classList, String name, ClassLoader loader)
             throws IOException, ReflectiveOperationException {
         String[] classes;
         try (FileInputStream in = new FileInputStream(classList)) {
@@ -57,7 +68,7 @@ final class Call {
             for (String each : classes) {
                 boolean solution = ("." + each).endsWith(".Solution") || each.endsWith("$Solution");
                 if (solution == wantSolution && !each.isEmpty()) {
-                    Class<?> owner = Class.forName(each, false, Call.class.getClassLoader());
+                    Class<?> owner = Class.forName(each, false, loader);
                     if (owner.getCanonicalName() != null) {
                         collect(owner, owner, name, found);
                     }

@@ -23,7 +23,7 @@ import javax.tools.ToolProvider;
  * The resident compiler. Arguments: the libraries' class path, then javac's options.
  *
  * <p>A request is the number of the solution's last line (0 without test code) in four bytes, then
- * the text; or -1, then the {@link Sources} of a static check.
+ * the {@link JobFiles}; or -1, then the {@link Sources} of a static check.
  * Jobs share only the file manager, which sees the JDK and the libraries but never a job.
  */
 public final class CompileServer {
@@ -49,8 +49,7 @@ public final class CompileServer {
             byte[] body = in.readNBytes(length - Integer.BYTES);
             Reply answer = sourceLines < 0
                     ? new Analysis(new Sources(files, body)).run(compiler, options)
-                    : new Compilation(new String(body, StandardCharsets.UTF_8), sourceLines)
-                            .run(compiler, files, options);
+                    : Compilation.of(body, sourceLines, compiler, files, options);
             byte[] reply = answer.toBytes();
             out.writeInt(reply.length);
             out.write(reply);

@@ -19,11 +19,17 @@ final class HeapWatch extends Thread {
     /** The collector clears it as a last resort, which leaves room to report. */
     private SoftReference<byte[]> reserve = newReserve();
 
+    private volatile boolean filled;
+
     HeapWatch(Reporter reporter) {
         // In the JVM's own group, where Thread.activeCount does not see it.
         super(Thread.currentThread().getThreadGroup().getParent(), null, "heap watch", STACK_BYTES);
         this.reporter = reporter;
         setDaemon(true);
+    }
+
+    boolean hasFilled() {
+        return filled;
     }
 
     @Override
@@ -37,6 +43,7 @@ final class HeapWatch extends Thread {
             while (true) {
                 cleared.remove();
                 if (isFull(runtime)) {
+                    filled = true;
                     reporter.heapFilled();
                     try {
                         tellLine();

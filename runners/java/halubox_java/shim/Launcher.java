@@ -8,6 +8,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.function.IntConsumer;
 
 /**
  * Runs a program's main method under watch. Arguments: the main class, then "args" or "none" for
@@ -18,6 +19,9 @@ import java.util.Arrays;
  * regular expressions.
  */
 public final class Launcher {
+    /** Takes the place of the JVM's exit while tests share it. */
+    static volatile IntConsumer onExit;
+
     private Launcher() {}
 
     public static void main(String[] args) throws Throwable {
@@ -30,9 +34,9 @@ public final class Launcher {
         new HeapWatch(reporter).start();
         try {
             if (call) {
-                Call.run(args[0], args[2], args[3].equals("integer"), tokenLine.split(" ")[0], reporter);
+                Call.run(args, tokenLine.split(" ")[0], reporter);
             } else {
-                invoke(args[0], args[1].equals("args"), Arrays.copyOfRange(args, 2, args.length));
+                invoke(args, Launcher.class.getClassLoader());
             }
         } catch (Throwable thrown) {
             Throwable error = thrown instanceof InvocationTargetException ? thrown.getCause() : thrown;
@@ -45,8 +49,11 @@ public final class Launcher {
         }
     }
 
-    /** Takes the place of System.exit in a code test, since a shutdown hook cannot see the status. */
+    /** Takes the place of System.exit, since a shutdown hook can neither see the status nor keep the JVM. */
     public static void exit(int status) {
+        if (onExit != null) {
+            onExit.accept(status);
+        }
         if (status != 0) {
             Proof.withhold();
         }
@@ -71,8 +78,10 @@ public final class Launcher {
         return type.getMethod("main", parameters); // An interface's default method.
     }
 
-    private static void invoke(String className, boolean takesArguments, String[] words) throws Exception {
-        Class<?> type = Class.forName(className);
+    static void invoke(String[] args, ClassLoader classes) throws Exception {
+        Class<?> type = Class.forName(args[0], true, classes);
+        boolean takesArguments = args[1].equals("args");
+        String[] words = Arrays.copyOfRange(args, 2, args.length);
         Method main = findMain(type, takesArguments ? new Class<?>[] {String[].class} : new Class<?>[0]);
         main.setAccessible(true);
         Object receiver = null;

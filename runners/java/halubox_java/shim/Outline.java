@@ -5,12 +5,17 @@ import com.sun.source.tree.ImportTree;
 import com.sun.source.tree.ThrowTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.util.JavacTask;
+import com.sun.source.util.SourcePositions;
 import com.sun.source.util.TaskEvent;
 import com.sun.source.util.TaskListener;
+import com.sun.source.util.TreePath;
 import com.sun.source.util.TreeScanner;
 import com.sun.source.util.Trees;
+import java.net.URI;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import javax.lang.model.element.Element;
@@ -22,28 +27,31 @@ import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.ArrayType;
 import javax.lang.model.type.TypeKind;
 import javax.lang.model.type.TypeMirror;
+import javax.tools.JavaFileObject;
 
-/** Watches a compilation for the main method, the imports and the test code's throw statements. */
+/** Watches a compilation for the source's main method, the imports and the test code's throw statements. */
 final class Outline implements TaskListener {
     private final JavacTask task;
     private final Trees trees;
+    private final URI source;
     private final String text;
     private final int sourceLines;
 
     /** Whether this JDK also starts from methods such as {@code void main()}. */
     private final boolean relaxedMain;
 
-    private final List<long[]> imports = new ArrayList<>();
+    private final Map<URI, List<long[]>> imports = new HashMap<>();
     private final StringJoiner reportLines = new StringJoiner(" ");
     private CompilationUnitTree unit;
     private String mainClass;
     private boolean mainTakesArguments;
     private int mainRank = -1;
 
-    Outline(JavacTask task, String text, int sourceLines, boolean preview) {
+    Outline(JavacTask task, JobFiles.Source source, int sourceLines, boolean preview) {
         this.task = task;
         this.trees = Trees.instance(task);
-        this.text = text;
+        this.source = source.toUri();
+        this.text = source.text;
         this.sourceLines = sourceLines;
         this.relaxedMain = Runtime.version().feature() >= (preview ? 21 : 25);
     }
@@ -61,8 +69,8 @@ final class Outline implements TaskListener {
         return reportLines.toString();
     }
 
-    boolean inImport(long position) {
-        for (long[] span : imports) {
+    boolean inImport(JavaFileObject file, long position) {
+        for (long[] span : imports.getOrDefault(file == null ? source : file.toUri(), List.of())) {
             if (span[0] <= position && position < span[1]) {
                 return true;
             }
@@ -73,15 +81,27 @@ final class Outline implements TaskListener {
     @Override
     public void finished(TaskEvent event) {
         if (event.getKind() == TaskEvent.Kind.PARSE) {
-            unit = event.getCompilationUnit();
-            for (ImportTree tree : unit.getImports()) {
-                imports.add(new long[] {start(tree), end(tree)});
+            parsed(event.getCompilationUnit());
+        } else if (event.getKind() == TaskEvent.Kind.ANALYZE && event.getTypeElement() != null) {
+            if (event.getCompilationUnit() == unit) {
+                findMain(event.getTypeElement());
             }
+        }
+    }
+
+    private void parsed(CompilationUnitTree file) {
+        SourcePositions positions = trees.getSourcePositions();
+        List<long[]> spans = new ArrayList<>();
+        for (ImportTree tree : file.getImports()) {
+            spans.add(new long[] {positions.getStartPosition(file, tree), positions.getEndPosition(file, tree)});
+        }
+        URI name = file.getSourceFile().toUri();
+        imports.put(name, spans);
+        if (name.equals(source)) {
+            unit = file;
             if (sourceLines > 0) {
                 new ThrowFinder().scan(unit, null);
             }
-        } else if (event.getKind() == TaskEvent.Kind.ANALYZE && event.getTypeElement() != null) {
-            findMain(event.getTypeElement());
         }
     }
 
@@ -117,10 +137,7 @@ final class Outline implements TaskListener {
     }
 
     private boolean canStart(ExecutableElement method) {
-        Tree tree = trees.getTree(method);
-        // By the name's line: a solution could end in a modifier or an annotation.
-        // An inherited method has lost its tree if its class is compiled already.
-        if (sourceLines > 0 && (tree == null || line(text.indexOf("main", (int) start(tree))) <= sourceLines)) {
+        if (sourceLines > 0 && !isInTest(method)) {
             return false;
         }
         if (method.getReturnType().getKind() != TypeKind.VOID) {
@@ -134,6 +151,15 @@ final class Outline implements TaskListener {
                     && (takesStrings || method.getParameters().isEmpty());
         }
         return takesStrings && modifiers.contains(Modifier.PUBLIC) && modifiers.contains(Modifier.STATIC);
+    }
+
+    private boolean isInTest(ExecutableElement main) {
+        // An inherited method has lost its tree if its class is compiled already.
+        TreePath path = trees.getPath(main);
+        // By the name's line: a solution could end in a modifier or an annotation.
+        return path != null
+                && path.getCompilationUnit() == unit
+                && line(text.indexOf("main", (int) start(path.getLeaf()))) > sourceLines;
     }
 
     private boolean isStrings(TypeMirror type) {

@@ -55,7 +55,7 @@ final class Proof extends Thread {
                 give();
             }
         } else if (inTest(trace, sourceLines) && !inSolution(trace, sourceLines)) {
-            reporter.testExited();
+            reporter.testExitedAt(trace);
             give();
         } else if (returned && !testIsRunning(sourceLines)) {
             give();
@@ -96,7 +96,9 @@ final class Proof extends Thread {
 
     private static boolean hasLine(StackTraceElement[] trace, int first, int last) {
         for (StackTraceElement frame : trace) {
-            if (Reporter.isUsers(frame) && first <= frame.getLineNumber() && frame.getLineNumber() <= last) {
+            // The job's further sources are all the solution's.
+            int line = Reporter.jobFile(frame) == null ? frame.getLineNumber() : 0;
+            if (Reporter.isUsers(frame) && first <= line && line <= last) {
                 return true;
             }
         }

@@ -6,6 +6,9 @@ import java.nio.charset.StandardCharsets;
 
 /** Writes events to descriptor 3, one JSON object a line. faults.py reads them. */
 final class Reporter implements Thread.UncaughtExceptionHandler {
+    /** What the file name starts with, in the classes that come from a job's further sources. */
+    static final String IN_JOB = "./";
+
     private static final int MAX_EVENTS = 16;
 
     /** Lines after this one are test code. */
@@ -20,7 +23,13 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
     Reporter() throws IOException {}
 
     static boolean isUsers(StackTraceElement frame) {
-        return frame.getModuleName() == null && "Main.java".equals(frame.getFileName());
+        return jobFile(frame) != null || frame.getModuleName() == null && "Main.java".equals(frame.getFileName());
+    }
+
+    /** The path of the further source that the frame runs, or null. */
+    static String jobFile(StackTraceElement frame) {
+        String name = frame.getFileName();
+        return name != null && name.startsWith(IN_JOB) ? name.substring(IN_JOB.length()) : null;
     }
 
     synchronized void mainFailed(Throwable error) {
@@ -44,18 +53,21 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
 
     /** False if the trace has no line of the program's. */
     boolean heapFilledAt(StackTraceElement[] trace) {
+        return sendPlace("heap_full", trace);
+    }
+
+    void testExitedAt(StackTraceElement[] trace) {
+        sendPlace("test_exit", trace);
+    }
+
+    private boolean sendPlace(String event, StackTraceElement[] trace) {
         for (StackTraceElement frame : trace) {
             if (isUsers(frame)) {
-                StringBuilder event = new StringBuilder("\n{\"event\":\"heap_full\",\"line\":");
-                send(bytes(event.append(frame.getLineNumber()).append("}\n").toString()));
+                send(bytes("\n{\"event\":\"" + event + "\"" + Traces.place(frame) + "}\n"));
                 return true;
             }
         }
         return false;
-    }
-
-    void testExited() {
-        send(bytes("\n{\"event\":\"test_exit\"}\n"));
     }
 
     void send(byte[] line) {

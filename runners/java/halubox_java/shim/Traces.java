@@ -2,7 +2,7 @@ package halubox;
 
 import java.util.Arrays;
 
-/** Reads exceptions. Loaded only when one goes uncaught. */
+/** Reads exceptions. Loaded only when there is something to report. */
 final class Traces {
     private static final int MAX_CAUSES = 16;
     private static final int MAX_TEXT = 1000;
@@ -26,7 +26,7 @@ final class Traces {
             own++;
         }
         if (own < trace.length) {
-            json.append(",\"line\":").append(trace[own].getLineNumber());
+            json.append(place(trace[own]));
             json.append(",\"method\":").append(quote(trace[own].getMethodName()));
         }
         if (own > 0) {
@@ -34,6 +34,11 @@ final class Traces {
             json.append(",\"callee\":").append(quote(callee.getClassName() + "." + callee.getMethodName()));
         }
         return json.append("}\n").toString();
+    }
+
+    /** The members of an event that say where it arose. */
+    static String place(StackTraceElement frame) {
+        return ",\"line\":" + frame.getLineNumber() + ",\"file\":" + quote(Reporter.jobFile(frame));
     }
 
     /** Cuts the launcher, and the reflection that it used, from the bottom of each trace. */

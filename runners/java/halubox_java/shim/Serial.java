@@ -1,0 +1,71 @@
+package halubox;
+
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * Runs several tests of one job, in turn. Arguments: the folder of the program's classes, the
+ * milliseconds that a test may take, and then those of {@link Launcher}.
+ *
+ * <p>A request is the token's line and the test's stdin. An answer is the length of its stdout, that
+ * stdout, and its report. Each comes after its length in four bytes. On any doubt the JVM halts
+ * without an answer, and the engine runs that test in a JVM of its own.
+ */
+public final class Serial {
+    private Serial() {}
+
+    public static void main(String[] args) {
+        try {
+            serve(new FreshClasses.Store(args[0]), Long.parseLong(args[1]), Arrays.copyOfRange(args, 2, args.length));
+        } finally {
+            giveUp();
+        }
+    }
+
+    static void giveUp() {
+        Runtime.getRuntime().halt(1);
+    }
+
+    private static void serve(FreshClasses.Store classes, long millis, String[] entry) {
+        DataInputStream in = new DataInputStream(System.in);
+        PrintStream errors = System.err;
+        try {
+            DataOutputStream out =
+                    new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
+            HeapWatch heap = new HeapWatch(new Reporter());
+            heap.start();
+            List<Locale> locales = locales();
+            ThreadGroup everything = Thread.currentThread().getThreadGroup().getParent();
+            int threads = everything.activeCount();
+            while (true) {
+                byte[] request = new byte[in.readInt()];
+                in.readFully(request);
+                Turn turn = new Turn(request, new FreshClasses(classes), entry, errors);
+                if (!turn.endsWell(millis) || heap.hasFilled() || everything.activeCount() > threads) {
+                    return;
+                }
+                // Many contest programs set the locale that they have already.
+                if (!locales().equals(locales)) {
+                    return;
+                }
+                turn.answer(out);
+                out.flush();
+            }
+        } catch (IOException | InterruptedException over) {
+            // The engine has no more tests.
+        }
+    }
+
+    private static List<Locale> locales() {
+        return List.of(
+                Locale.getDefault(), Locale.getDefault(Locale.Category.FORMAT), Locale.getDefault(Locale.Category.DISPLAY));
+    }
+}
