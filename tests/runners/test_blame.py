@@ -49,11 +49,11 @@ def test_a_cache_removed_during_a_build_fails_no_program(tmp_path, monkeypatch):
     monkeypatch.setenv("HALUBOX_CACHE", str(tmp_path / "cache"))
     compile_, removed = Compiler._compile, []
 
-    async def meddling(self, program, tools, shim, flags):
+    async def meddling(self, program, tools, shim, flags, **more):
         if removed:
-            return await compile_(self, program, tools, shim, flags)
+            return await compile_(self, program, tools, shim, flags, **more)
         removed.append(shutil.rmtree(tmp_path / "cache"))
-        outcome = await compile_(self, program, tools, shim, flags)
+        outcome = await compile_(self, program, tools, shim, flags, **more)
         await self._shim("shim", tools)  # as another job would
         return outcome
 

@@ -1,19 +1,22 @@
 """Compiles and links a program with the shim."""
 
 import os
+from collections.abc import Mapping
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from halubox.runner import Build, Command, Fault, Outcome, Program, SandboxError, Toolchain, Tools
-from halubox_cpp import calls, headers
+from halubox_cpp import calls, further, headers
+from halubox_cpp.dialects import CPP, Dialect
 from halubox_cpp.harness import refuse_idle, translation_unit
-from halubox_cpp.names import BINARY, SOURCE
+from halubox_cpp.names import BINARY, SOURCE, UNIT
+from halubox_cpp.places import Places
 
-_DEFAULT_FLAGS = ("-O2", "-std=gnu++20")
 _OLDER_STANDARD = ("-std=gnu++17",)
 _SHIM_FOLDER = os.path.join(os.path.dirname(__file__), "shim")
-_SHIM_FLAGS = ("-std=gnu++98", "-O0", "-g0", "-w", "-fexceptions", "-frtti", "-fno-lto", "-fno-sanitize=all")
+_SHIM_FLAGS = ("-std=gnu++98", "-O0", "-g0", "-w", "-fno-lto", "-fno-sanitize=all")
 _CALL_SHIM_FLAGS = ("-DHALUBOX_CALL", "-O1", "-fno-fast-math")
 _WRAPPED = (
     *("main", "exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail", "__cxa_throw"),
@@ -46,12 +49,16 @@ _GCC_ANALYSIS_FLAGS = ("-fmax-errors=100", "-fno-diagnostics-show-caret")
 _CLANG_ANALYSIS_FLAGS = ("-ferror-limit=100", "-fno-caret-diagnostics")
 _STATIC_RUNTIME = ("-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections")
 _QUICK_LINKERS = ("gold", "lld")
-_EMPTY = Program("int main() {}\n")
+_EMPTY = Program("int main(void) { return 0; }\n")
+_NO_OBJECTS: Mapping[str, bytes] = {}
 _TOO_LARGE = Fault(
     "compile_disk_limit",
     "the program is too large to build; a huge array with an initial value is stored in full",
     subcategory="physical_constraint",
     basis="limit",
+)
+_TOO_MANY = Fault(
+    "compile_source_limit", f"a job may have {further.MOST_SOURCES} further sources at most", basis="limit"
 )
 
 
@@ -62,9 +69,11 @@ class _Abilities(Struct, frozen=True):
 
 
 class Compiler:
-    def __init__(self, executable: str, toolchain: Toolchain) -> None:
+    def __init__(self, executable: str, toolchain: Toolchain, dialect: Dialect) -> None:
         self._executable = executable
-        self._flags = _DEFAULT_FLAGS if toolchain.flags is None else toolchain.flags
+        self.dialect = dialect
+        self._by_default = toolchain.flags is None
+        self._flags = ("-O2", dialect.standard) if toolchain.flags is None else toolchain.flags
         self._includes, self._libraries = _library_flags(toolchain.libraries)
         self._abilities: _Abilities | None = None
         self._has_room = True
@@ -79,6 +88,8 @@ class Compiler:
     async def build(self, program: Program, tools: Tools) -> Build:
         if not self._libraries:  # One of them may bring the main.
             refuse_idle(program)
+        if len(further.sources(program, self.dialect)) > further.MOST_SOURCES:
+            return Build(output=_TOO_MANY.message, fault=_TOO_MANY)
         calling = program.call is not None
         build = await self._build(program, tools, calling)
         if build.fault and self._may_be_older(program, build.fault):
@@ -89,7 +100,7 @@ class Compiler:
         fault = build.fault
         if fault is not None:
             # An open brace or the like spills into the harness, so the solution alone decides first.
-            alone = await self._build(Program(program.source), tools, calling)
+            alone = await self._build(replace(program, call=None), tools, calling)
             if alone.fault is not None:
                 return alone
             if fault.line is None and fault.subcategory == "identity":
@@ -100,7 +111,7 @@ class Compiler:
 
     def _may_be_older(self, program: Program, fault: Fault) -> bool:
         """Contest programs are often C++17, of which C++20 refuses a little."""
-        by_default = self._flags is _DEFAULT_FLAGS and program.test_code is None
+        by_default = self._by_default and self.dialect is CPP and program.test_code is None
         return by_default and fault.name == "compile error" and fault.subcategory != "external_source"
 
     async def _build(
@@ -108,32 +119,46 @@ class Compiler:
     ) -> Build:
         abilities = await self._probe(tools)
         flags = self._compile_flags(abilities)
-        flags += standard or await self._header_flags(program, tools, abilities, "plain", flags)
+        header = () if standard else await self._header_flags(program, tools, abilities, "plain", flags)
         shim = await self._shim("shim", tools, calling=calling)
+        objects = await self._objects(program, tools, flags + standard)
+        if objects.failure:
+            return await self._refusal(objects.failure, program, tools, shim, flags)
+        flags += standard + header
+        link = partial(self._compile, program, tools, shim, objects=objects.files)
         # A static library adds 50 ms to the link and halves each start. A code test starts only once.
         static = abilities.static_runtime if program.test_code is None else ()
         shortcuts = abilities.linker + static
-        outcome = await self._compile(program, tools, shim, flags + shortcuts)
-        if _succeeded(outcome):
-            return Build({BINARY: outcome.files[BINARY]}, output=_messages(outcome))
+        outcome = await link(flags + shortcuts)
+        if not _succeeded(outcome):
+            from halubox_cpp.diagnostics import crashed, link_failed, out_of_disk
 
+            messages = _messages(outcome)
+            if out_of_disk(messages):
+                pass  # Another try would only fill it again.
+            elif (link_failed(messages) and shortcuts) or crashed(messages):
+                # The plain link decides, so that a shortcut never changes a verdict. And a crash
+                # may have been the host's doing: only one that comes again is the source's.
+                outcome = await link(flags)
+            elif outcome.stderr_cut:
+                # The first error decides, and it has scrolled away.
+                outcome = await link((*flags, "-Wfatal-errors", "-w"))
+        if not _succeeded(outcome):
+            return await self._refusal(outcome, program, tools, shim, flags)
+        return Build({BINARY: outcome.files[BINARY]}, output=objects.warnings + _messages(outcome))
+
+    async def _refusal(
+        self, outcome: Outcome, program: Program, tools: Tools, shim: str, flags: tuple[str, ...]
+    ) -> Build:
+        """Raises SandboxError if the toolchain is at fault."""
         from halubox_cpp import diagnostics
 
-        if diagnostics.out_of_disk(_messages(outcome)):
-            self._require(await self._compile(_EMPTY, tools, shim, (*flags, "-w")))
-            return Build(output=_messages(outcome), fault=_TOO_LARGE)
-        linking = diagnostics.link_failed(_messages(outcome))
-        if (linking and shortcuts) or diagnostics.crashed(_messages(outcome)):
-            # The plain link decides, so that a shortcut never changes a verdict. And a crash
-            # may have been the host's doing: only one that comes again is the source's.
-            outcome = await self._compile(program, tools, shim, flags)
-            if _succeeded(outcome):
-                return Build({BINARY: outcome.files[BINARY]}, output=_messages(outcome))
-        elif outcome.stderr_cut:
-            # The first error decides, and it has scrolled away.
-            outcome = await self._compile(program, tools, shim, (*flags, "-Wfatal-errors", "-w"))
         messages = _messages(outcome)
-        fault = diagnostics.first_error(messages, program)
+        if diagnostics.out_of_disk(messages):
+            self._require(await self._compile(_EMPTY, tools, shim, (*flags, "-w")))
+            return Build(output=messages, fault=_TOO_LARGE)
+        linking = diagnostics.link_failed(messages)
+        fault = diagnostics.first_error(messages, Places(program, self.dialect.source))
         if fault is None and "Killed signal terminated program" in messages:
             raise self._broken(outcome)
         if linking or diagnostics.crashed(messages) or fault is None or fault.line is None:
@@ -147,9 +172,12 @@ class Compiler:
         abilities = await self._probe(tools)
         flags = self._compile_flags(abilities) + _SANITIZER_FLAGS
         standard = tuple(plain.notes.get("standard", "").split())
+        objects = await self._objects(program, tools, flags + standard)
+        if objects.failure:
+            return None
         flags += standard or await self._header_flags(program, tools, abilities, "sanitized", flags)
         shim = await self._shim("sanitized", tools, calling=program.call is not None)
-        outcome = await self._compile(program, tools, shim, flags + abilities.linker)
+        outcome = await self._compile(program, tools, shim, flags + abilities.linker, objects.files)
         return Build({BINARY: outcome.files[BINARY]}) if _succeeded(outcome) else None
 
     async def analyse(
@@ -162,16 +190,18 @@ class Compiler:
         flags = self._compile_flags(abilities)
         flags += await self._header_flags(program, tools, abilities, "plain", flags)
         flags += _ANALYSIS_FLAGS + (_CLANG_ANALYSIS_FLAGS if abilities.clang else _GCC_ANALYSIS_FLAGS)
-        outcome = await tools.run(Command((self._executable, SOURCE, *flags, *extra)), files=files)
+        argv = (self._executable, "-x", self.dialect.option, SOURCE, *flags, *extra)
+        outcome = await tools.run(Command(argv), files=files)
         messages = _messages(outcome).replace("‘", "'").replace("’", "'")
-        if outcome.exit_code != 0 and first_error(messages, program) is None:
+        if outcome.exit_code != 0 and first_error(messages, Places(program)) is None:
             raise self._broken(outcome)
         return messages
 
     async def warm(self, tools: Tools) -> None:
         abilities = await self._probe(tools)
         await self._shim("shim", tools)
-        await self._shim("shim", tools, calling=True)
+        if self.dialect is CPP:
+            await self._shim("shim", tools, calling=True)
         if self._can_precompile(abilities):
             for names in headers.WARMED:
                 await self._precompile(tools, "plain", names, self._compile_flags(abilities))
@@ -180,20 +210,30 @@ class Compiler:
         own = _CLANG_FLAGS if abilities.clang else _GCC_FLAGS
         return ("-pipe", "-pthread", *self._includes, *self._flags, *own, "-fdiagnostics-color=never")
 
-    async def _compile(self, program: Program, tools: Tools, shim: str, flags: tuple[str, ...]) -> Outcome:
-        # Messages quote their lines from SOURCE, so it holds the text as the user wrote it.
-        files = {SOURCE: program.text.encode()}
-        unit = SOURCE
+    async def _objects(self, program: Program, tools: Tools, flags: tuple[str, ...]) -> further.Objects:
+        flags += _program_flags(program)
+        return await further.compile_objects(self._executable, self.dialect, program, flags, tools)
+
+    async def _compile(
+        self,
+        program: Program,
+        tools: Tools,
+        shim: str,
+        flags: tuple[str, ...],
+        objects: Mapping[str, bytes] = _NO_OBJECTS,
+    ) -> Outcome:
+        # Messages quote their lines from this file, so it holds the text as the user wrote it.
+        unit = self.dialect.source
+        files = {unit: program.text.encode(), **objects}
         if program.test_code is not None:
-            unit = "unit.cpp"
+            unit = UNIT
             files[unit] = translation_unit(program).encode()
         elif program.call is not None:
-            unit = "unit.cpp"
+            unit = UNIT
             files[unit] = calls.translation_unit(program.source, program.call).encode()
-        else:
-            flags += ("-DONLINE_JUDGE",)
+        flags += (*_program_flags(program), *self._libraries, *self.dialect.link_flags)
         # The shim comes first so that it starts first, and flags late since -l looks only backwards.
-        argv = (self._executable, shim, unit, *flags, *self._libraries, _WRAP, "-o", BINARY)
+        argv = (self._executable, shim, unit, *objects, *flags, _WRAP, "-o", BINARY)
         for command in [(*argv, flag) for flag in calls.INSTANCES] if calls.is_generic(program) else [argv]:
             outcome = await tools.run(Command(command), files=files, collect=[BINARY])
             if _succeeded(outcome):
@@ -205,7 +245,7 @@ class Compiler:
             source = os.path.join(_SHIM_FOLDER, f"{name}.cpp")
             # A forced include may need a newer standard than the shim's, and has no business there.
             flags = _without_forced_includes(self._flags)
-            extra = _CALL_SHIM_FLAGS if calling else ()
+            extra = self.dialect.shim_flags + (_CALL_SHIM_FLAGS if calling else ())
             argv = (self._executable, "-pipe", "-c", source, *flags, *_SHIM_FLAGS, *extra, "-o", BINARY)
             outcome = await tools.run(Command(argv), collect=[BINARY])
             self._require(outcome)
@@ -240,13 +280,16 @@ class Compiler:
 
     def _can_precompile(self, abilities: _Abilities) -> bool:
         # Clang ties a precompiled header to the folder it was made in, and a forced include must come first.
-        return not abilities.clang and _without_forced_includes(self._flags) == self._flags
+        forced = _without_forced_includes(self._flags) != self._flags
+        return self.dialect is CPP and not abilities.clang and not forced
 
     async def _header_flags(
         self, program: Program, tools: Tools, abilities: _Abilities, variant: str, flags: tuple[str, ...]
     ) -> tuple[str, ...]:
         names = headers.precompilable(program.source)
-        if not names or not self._can_precompile(abilities):
+        # The job's include folder may stand in for a standard header.
+        shadowed = any(f"include/{name}" in program.files for name in names)
+        if not names or shadowed or not self._can_precompile(abilities):
             return ()
         asset = _header_asset(variant, names)
         folder = tools.find_asset(asset)
@@ -283,8 +326,14 @@ class Compiler:
         telling = [line for line in lines if "error" in line or "cannot" in line] or lines
         cause = telling[0][:300] if telling else "it gave neither a program nor a message"
         return SandboxError(
-            f"{self._executable} failed: {cause}. Check the installation, and runners.cpp.flags"
+            f"{self._executable} failed: {cause}."
+            f" Check the installation, and runners.{self.dialect.language}.flags"
         )
+
+
+def _program_flags(program: Program) -> tuple[str, ...]:
+    by_stdin = program.test_code is None and program.call is None
+    return further.search_flags(program) + (("-DONLINE_JUDGE",) if by_stdin else ())
 
 
 def _succeeded(outcome: Outcome) -> bool:

@@ -10,7 +10,7 @@ from halubox_cpp.names import SOURCE
 
 _HEADER = os.path.join(os.path.dirname(__file__), "shim", "call.h")
 _GLUE_FILE = "__halubox_glue"
-_INTERNAL = re.compile(rf"__halubox|unit\.cpp|{re.escape(os.path.dirname(_HEADER))}")
+_INTERNAL = re.compile(rf"__halubox|{re.escape(os.path.dirname(_HEADER))}")
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|[^\n/]|/(?!\*))*+", re.MULTILINE)
 INSTANCES = ("-D__HALUBOX_INSTANCES=3", "-D__HALUBOX_INSTANCES=2", "-D__HALUBOX_INSTANCES=1")
 """For how many of integers, doubles and strings a template is instantiated. The first that compiles wins."""

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 
 from halubox.runner import Fault, Program, Subcategory
-from halubox_cpp.names import SOURCE
+from halubox_cpp.places import Place, Places
 
 _ERROR = re.compile(
     r"^(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?:(?P<column>\d+):)? "
     r"(?:fatal error|error|Error|sorry, unimplemented): (?P<message>.*)",
     re.MULTILINE,
 )
-_USER_LINE = re.compile(rf"(?:^|[ /]){re.escape(SOURCE)}:(\d+)[:,]", re.MULTILINE)
-_INSTANTIATED_AT = re.compile(rf"^{re.escape(SOURCE)}:(\d+):\d+: +(?:required|in |recursively)", re.MULTILINE)
+_GCC_INSTANTIATED = re.compile(r"^([^\s:][^:\n]*:\d+):\d+: +(?:required|in |recursively)", re.MULTILINE)
+_CLANG_INSTANTIATED = re.compile(r"^([^\s:][^:\n]*:\d+):\d+: note: in instantiation", re.MULTILINE)
 _LINK_FAILED = re.compile(
     r"^(?:collect2|clang[\w+.-]*): (?:fatal )?error: (?:ld |linker |cannot find|invalid linker)", re.MULTILINE
 )
@@ -27,7 +27,7 @@ _CRASHED = re.compile(
     re.MULTILINE,
 )
 _NO_DISK = re.compile(r"^\S.*(?:File size limit exceeded|No space left on device)", re.MULTILINE)
-_NO_MEMORY = re.compile(r"^(?:cc1plus: out of memory|virtual memory exhausted).*", re.MULTILINE)
+_NO_MEMORY = re.compile(r"^(?:cc1(?:plus)?: out of memory|virtual memory exhausted).*", re.MULTILINE)
 
 # The first match decides. Quoted names are emptied beforehand, so that a program's words match nothing.
 _LABELS: tuple[tuple[Subcategory | None, str], ...] = (
@@ -46,7 +46,8 @@ _LABELS: tuple[tuple[Subcategory | None, str], ...] = (
         r"|is a (?:private|protected) member|incomplete type|undefined template|storage size of"
         r"|before deduction of|cannot appear in its own initializer|unable to find \w+ literal operator"
         r"|redeclared as different kind|use of local variable with automatic storage|isn't known"
-        r"|invalid use of member|cannot call member function '' without object|used without template arg",
+        r"|invalid use of member|cannot call member function '' without object|used without template arg"
+        r"|implicit declaration of function",
     ),
     (
         "physical_constraint",
@@ -76,11 +77,13 @@ _LABELS: tuple[tuple[Subcategory | None, str], ...] = (
         r"|initializ(?:er|ation|ed)|loses (?:precision|information)|template argument|constraints? "
         r"|division by zero|decomposes into|provided for structured binding|not usable in a constant"
         r"|is negative|subscripted value|does not provide a|abstract (?:class )?type|taking address of"
-        r"|macro '' (?:passed|requires)|indirection requires|invalid range expression",
+        r"|macro '' (?:passed|requires)|indirection requires|invalid range expression"
+        r"|makes (?:integer|pointer) from|incompatible \w+ to \w+ conversion|expression with array type",
     ),
 )
 # The messages in which a quoted word is the news: a range-for over something that is no range.
 _NOT_A_RANGE = re.compile(r"'(?:begin|end)' was not declared in this scope")
+_RANGE_FOR = re.compile(r"\bfor\s*\([^;]*[^:;]:[^:]")
 
 
 def out_of_disk(messages: str) -> bool:
@@ -95,13 +98,13 @@ def link_failed(messages: str) -> bool:
     return _LINK_FAILED.search(messages) is not None
 
 
-def first_error(messages: str, program: Program) -> Fault | None:
+def first_error(messages: str, places: Places) -> Fault | None:
     """None if the messages name no error in the program."""
     messages = messages.replace("‘", "'").replace("’", "'")
     if link_failed(messages):
-        return _link_error(messages)
+        return _link_error(messages, places)
     if error := _ERROR.search(messages):
-        return _source_error(error, program)
+        return _source_error(error, places)
     if exhausted := _NO_MEMORY.search(messages):
         return Fault("compile error", exhausted[0], None, "physical_constraint", "compiler")
     return None
@@ -116,51 +119,48 @@ def every_error(messages: str, program: Program) -> Iterator[tuple[Fault, str, t
         story = messages[edges[2 * index] : error.start()].split("\n")
         told = "".join(f"{line}\n" for line in story if ": note: " not in line)
         alone = _ERROR.search(told + messages[error.start() : edges[2 * index + 3]]) or error
-        fault = _source_error(alone, program)
+        fault = _source_error(alone, Places(program))
         if fault.line is not None or index == 0 or "fatal error" in error[0]:
             yield fault, error["file"], (int(error["line"]), int(error["column"] or 0) or None)
 
 
-def _link_error(messages: str) -> Fault:
+def _link_error(messages: str, places: Places) -> Fault:
     for line in messages.splitlines():
         if error := _LINK_ERROR.search(line):
-            place = _USER_LINE.search(line)
+            place = next(places.mentioned(line[: error.start()]), Place())
             message = error[0].replace("`", "'").replace("__real_main", "main")
-            return Fault("link error", message, int(place[1]) if place else None, _label(message), "compiler")
+            return Fault("link error", message, place.line, _label(message), "compiler", file=place.file)
     return Fault("link error", messages.strip().partition("\n")[0], basis="compiler")
 
 
-def _source_error(error: re.Match[str], program: Program) -> Fault:
+def _source_error(error: re.Match[str], places: Places) -> Fault:
     message = error["message"][:1000]
     label = _label(message)
-    line: int | None = int(error["line"])
-    if error["file"] != SOURCE:
-        line, instantiated = _line_behind(error)
+    place = places.at(error["file"], int(error["line"]))
+    if place is None:
+        place, instantiated = _place_behind(error, places)
         # What goes wrong inside a library's template is the type that it was given.
         if instantiated and label in (None, "identity"):
             label = "data_compliance"
     elif re.match(r"static.assert(?:ion)? failed", message):
-        label = "logic_deviation" if program.in_test(line) else None
-    elif _NOT_A_RANGE.match(message) and line and _is_range_for(program, line):
+        label = "logic_deviation" if places.in_test(place) else None
+    elif _NOT_A_RANGE.match(message) and _RANGE_FOR.search(places.text_of(place)[:1000]):
         label = "data_compliance"
-    return Fault("compile error", message, line, label, "compiler")
+    return Fault("compile error", message, place.line, label, "compiler", file=place.file)
 
 
-def _line_behind(error: re.Match[str]) -> tuple[int | None, bool]:
+def _place_behind(error: re.Match[str], places: Places) -> tuple[Place, bool]:
     """The user's line that led to an error in a header, and whether it did so by using a template."""
     before, after = error.string[: error.start()], error.string[error.end() :]
     # GCC tells the story before the error, innermost first, and Clang after it.
     story = before[max(before.rfind(": In instantiation of"), before.rfind(": In substitution of"), 0) :]
-    clang = re.search(rf"^{re.escape(SOURCE)}:(\d+):\d+: note: in instantiation", after, re.MULTILINE)
-    if place := _INSTANTIATED_AT.search(story) or clang:
-        return int(place[1]), True
-    mentions = _USER_LINE.findall(before)
-    return (int(mentions[-1]) if mentions else None), False
-
-
-def _is_range_for(program: Program, line: int) -> bool:
-    text = "".join(program.text.split("\n")[line - 1 : line])[:1000]
-    return re.search(r"\bfor\s*\([^;]*[^:;]:[^:]", text) is not None
+    for step in (*_GCC_INSTANTIATED.findall(story), *_CLANG_INSTANTIATED.findall(after)):
+        if place := next(places.mentioned(step), None):
+            return place, True
+    # The last chain of includes leads to the error. GCC gives it innermost first.
+    chain = before[max(before.rfind("In file included from"), 0) :]
+    mentions = [*places.mentioned(chain)][:1] or [*places.mentioned(before)][-1:]
+    return (mentions[0] if mentions else Place()), False
 
 
 def _label(message: str) -> Subcategory | None:

@@ -1,6 +1,5 @@
 """The shim's reports, and the lines of source behind their addresses."""
 
-import re
 from typing import Annotated, Any
 
 import msgspec
@@ -8,10 +7,10 @@ from msgspec import Meta, Struct
 
 from halubox.runner import Build, Command, SandboxError, Tools
 from halubox_cpp.build import Compiler
-from halubox_cpp.names import BINARY, SOURCE
+from halubox_cpp.names import BINARY
+from halubox_cpp.places import Place, Places
 
 _Address = Annotated[int, Meta(ge=0, lt=1 << 62)]
-_USER_FRAME = re.compile(rf"(?:.*/)?{re.escape(SOURCE)}:([1-9]\d*)")
 
 
 class Event(Struct, frozen=True):
@@ -32,13 +31,6 @@ class Event(Struct, frozen=True):
     """Of the argument that does not fit, from 1."""
 
 
-class Place(Struct, frozen=True):
-    line: int | None = None
-    """The innermost one in the user's text."""
-    direct: bool = False
-    """The user's text raised the error itself, and not a library that it called."""
-
-
 def read_events(objects: list[dict[str, Any]]) -> list[Event]:
     events = []
     for candidate in objects:
@@ -49,18 +41,21 @@ def read_events(objects: list[dict[str, Any]]) -> list[Event]:
     return events
 
 
-async def locate(event: Event, build: Build, tools: Tools, compiler: Compiler) -> Place:
-    if event.file == SOURCE and event.line > 0:
-        return Place(event.line, direct=True)
+async def locate(
+    event: Event, places: Places, build: Build, tools: Tools, compiler: Compiler
+) -> tuple[Place, bool]:
+    """The innermost place in the job's files, and whether it raised the error itself, and not a library."""
+    if place := places.at(event.file, event.line):
+        return place, True
     addresses = [hex(address) for address in (event.site, *event.stack) if address]
     if not addresses:
-        return Place()
+        return Place(), False
     addr2line = compiler.find_tool("addr2line")
     if addr2line is None:
-        raise SandboxError("cpp needs addr2line to tell where an error arose: install binutils")
+        raise SandboxError("addr2line is needed to tell where an error arose: install binutils")
     command = Command((addr2line, "--inlines", "-e", BINARY, *addresses))
     outcome = await tools.run(command, files={BINARY: build.files[BINARY]})
     for depth, frame in enumerate(outcome.stdout.decode(errors="replace").splitlines()):
-        if found := _USER_FRAME.match(frame):
-            return Place(int(found[1]), direct=depth == 0 and event.site != 0)
-    return Place()
+        if place := next(places.mentioned(frame), None):
+            return place, depth == 0 and event.site != 0
+    return Place(), False

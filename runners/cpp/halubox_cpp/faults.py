@@ -3,10 +3,13 @@
 import re
 from signal import SIGABRT
 
+from msgspec.structs import replace
+
 from halubox.runner import Attempt, Fault, Program, Subcategory, Tools
 from halubox_cpp import calls
 from halubox_cpp.build import Compiler
-from halubox_cpp.events import Event, Place, locate, read_events
+from halubox_cpp.events import Event, locate, read_events
+from halubox_cpp.places import Places
 
 _EXCEPTIONS: dict[str, Subcategory] = {
     "std::invalid_argument": "data_compliance",
@@ -54,25 +57,33 @@ async def explain(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault |
     # An exit after an error is only a handler's attempt to hide it.
     event = next((event for event in reversed(events) if event.kind != "exit"), events[-1])
     if event.kind == "test_exit":
-        return Fault("exit", f"the test code exited with status {event.status}", mismatch=True)
-    place = await locate(event, attempt.build, tools, compiler)
-    in_test = attempt.program.in_test(place.line)
+        return _test_exit(event, event.line if attempt.program.in_test(event.line) else None)
+    places = Places(attempt.program, compiler.dialect.source)
+    place, direct = await locate(event, places, attempt.build, tools, compiler)
+    return replace(_fault(event, direct, places.in_test(place)), line=place.line, file=place.file)
+
+
+def _test_exit(event: Event, line: int | None = None) -> Fault:
+    return Fault("exit", f"the test code exited with status {event.status}", line, mismatch=True)
+
+
+def _fault(event: Event, direct: bool, in_test: bool) -> Fault:
     match event.kind:
         case "exception":
-            return _exception(event, place, in_test)
+            return _exception(event, direct, in_test)
         case "precondition":
-            return Fault("library assertion", event.message, place.line, precondition_label(event))
+            return Fault("library assertion", event.message, subcategory=precondition_label(event))
         case "assert":
-            return Fault("assertion failed", event.message, place.line, mismatch=in_test)
+            return Fault("assertion failed", event.message, mismatch=in_test)
         case "exit" if in_test and event.status:
-            return Fault("exit", f"the test code exited with status {event.status}", mismatch=True)
+            return _test_exit(event)
         case "exit":
             message = f"the program exited with status {event.status} before its test code had finished"
-            return Fault("exit", message, place.line)
+            return Fault("exit", message)
         case "terminate":
-            return Fault("std::terminate", "called without an active exception", place.line, mismatch=in_test)
+            return Fault("std::terminate", "called without an active exception", mismatch=in_test)
         case _:
-            return Fault("abort", "the program called abort()", place.line, mismatch=in_test)
+            return Fault("abort", "the program called abort()", mismatch=in_test)
 
 
 def _not_called(event: Event, program: Program) -> Fault:
@@ -101,18 +112,16 @@ def precondition_label(event: Event) -> Subcategory:
     return "structure_access" if about_position or "operator[]" in event.name else "data_compliance"
 
 
-def _exception(event: Event, place: Place, in_test: bool) -> Fault:
+def _exception(event: Event, direct: bool, in_test: bool) -> Fault:
     lineage = _ABI_TAGS.sub("", event.name).split(";")
     name = lineage[0] or "exception"
     label = _exception_label(lineage, event.message)
     # The test's own `throw`, or a framework's. A standard error from a library call keeps its label.
-    if in_test and (place.direct or label is None):
-        return Fault(name, event.message, place.line, mismatch=True)
+    if in_test and (direct or label is None):
+        return Fault(name, event.message, mismatch=True)
     # With no memory left, the shim cannot even spell the name out.
     exhausted = name in ("std::bad_alloc", "St9bad_alloc")
-    return Fault(
-        "std::bad_alloc" if exhausted else name, event.message, place.line, label, out_of_memory=exhausted
-    )
+    return Fault("std::bad_alloc" if exhausted else name, event.message, None, label, out_of_memory=exhausted)
 
 
 def _exception_label(lineage: list[str], message: str) -> Subcategory | None:

@@ -1,7 +1,7 @@
 """Joins a solution and its test code so that the shim can tell who ended the program.
 
 After inlining, a return address no longer says whose code called `exit`. So the test code marks
-its own `main` and its own exits, in place and without moving a line.
+its own `main`, its exits and the returns of its `main`, in place and without moving a line.
 """
 
 import re
@@ -12,10 +12,13 @@ from halubox_cpp.names import SOURCE
 
 _BEGAN = "__halubox_began"
 _STATUS = "__halubox_status"
+_LINE = "__halubox_line"
 _EXITS = frozenset(("exit", "_exit", "_Exit", "quick_exit"))
 
+_WITH_OWN_RETURNS = frozenset(("lambda_expression", "function_definition"))
+
 _PRELUDE = f"""\
-extern "C" int {_BEGAN}, {_STATUS};
+extern "C" int {_BEGAN}, {_STATUS}, {_LINE};
 extern "C" void __halubox_assert(const char *, const char *, unsigned, const char *)
     __attribute__((__noreturn__));
 #line 1 "{SOURCE}"
@@ -26,7 +29,7 @@ extern "C" void __halubox_assert(const char *, const char *, unsigned, const cha
 _RESTORED = (
     *("main", "abort", *sorted(_EXITS), "NDEBUG", "static_assert", "true", "false"),
     *("if", "else", "for", "while", "do", "switch", "return", "throw", "try", "catch"),
-    *(_BEGAN, _STATUS, "__halubox_assert", "__assert_fail"),
+    *(_BEGAN, _STATUS, _LINE, "__halubox_assert", "__assert_fail"),
 )
 _BOUNDARY = (
     "\n\n"  # the empty line absorbs a backslash at the solution's end
@@ -90,10 +93,31 @@ def _mark(test: str, source: str) -> str:
             marks[0] = f"{_BEGAN} = 1; "
     for at, word in enumerate(words):
         if word in _EXITS and _is_library_call(words, at):
-            marks[ends[at + 1]] = f"{_STATUS} = "
+            marks[ends[at + 1]] = f"({_LINE} = __LINE__, {_STATUS}) = "
+    marks |= dict.fromkeys(_failing_returns(test, words), f" {_LINE} = __LINE__,")
     cuts = sorted(marks)
     pieces = [test[start:end] for start, end in zip([0, *cuts], [*cuts, len(test)], strict=True)]
     return pieces[0] + "".join(marks[cut] + piece for cut, piece in zip(cuts, pieces[1:], strict=True))
+
+
+def _failing_returns(test: str, words: list[str]) -> list[int]:
+    """Where the keyword ends in each of main's own returns, unless all of them return 0."""
+    rest = words[min(_main_bodies(words), default=len(words)) :]
+    if all(rest[at + 1 : at + 3] == ["0", ";"] for at, word in enumerate(rest) if word == "return"):
+        return []  # Most tests are spared the parser.
+    from halubox_cpp.syntax import CppSyntax
+
+    syntax = CppSyntax()
+    if not (tree := syntax.parse(test)):
+        return []
+    functions = (syntax.identify(node) for node in tree.root.children if not node.has_error)
+    bodies = [body for kind, name, body in functions if kind == "function" and tree.text_of(name) == "main"]
+    nodes = (node for body in bodies if body for node in tree.walk(_WITH_OWN_RETURNS, body))
+    return [
+        tree.span(node.children[0])[1]
+        for node in nodes
+        if node.type == "return_statement" and node.children[1].type not in (";", "initializer_list")
+    ]
 
 
 def _main_bodies(words: list[str]) -> list[int]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from halubox.runner import (
     JOB,
@@ -18,6 +18,7 @@ from halubox.runner import (
     Syntax,
     Tools,
 )
+from halubox_cpp.dialects import CPP, C
 from halubox_cpp.names import BINARY
 
 if TYPE_CHECKING:
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
 
 class CppRunner(Runner):
     name = "cpp"
-    aliases = ("c++", "cxx", "cc", "g++")
-    extensions = (".cpp", ".cc", ".cxx", ".c++")
+    aliases: ClassVar[tuple[str, ...]] = ("c++", "cxx", "cc", "g++")
+    extensions: ClassVar[tuple[str, ...]] = (".cpp", ".cc", ".cxx", ".c++")
     default_executable = "g++"
     install_hint = "install it (apt-get install g++)"
     self_test = (
@@ -36,6 +37,7 @@ class CppRunner(Runner):
     compiled = True
     code_tests = True
     call_tests = True
+    _dialect = CPP
 
     @classmethod
     def syntax(cls) -> Syntax:
@@ -50,7 +52,7 @@ class CppRunner(Runner):
         if self._compiler is None:
             from halubox_cpp.build import Compiler
 
-            self._compiler = Compiler(self.executable, self.toolchain)
+            self._compiler = Compiler(self.executable, self.toolchain, self._dialect)
         return self._compiler
 
     def paths(self) -> Sequence[str]:
@@ -91,3 +93,26 @@ class CppRunner(Runner):
 
     async def warm(self, tools: Tools) -> None:
         await self.compiler.warm(tools)
+
+
+class CRunner(CppRunner):
+    """C, for stdin tests."""
+
+    name = "c"
+    aliases = ()
+    extensions = (".c",)
+    default_executable = "gcc"
+    install_hint = "install it with its C++ compiler, which builds the shim (apt-get install g++)"
+    self_test = (
+        "#include <stdio.h>\n"
+        'int main(void) { long a, b; if (scanf("%ld %ld", &a, &b) == 2) printf("%ld\\n", a + b); }\n'
+    )
+    code_tests = False
+    call_tests = False
+    _dialect = C
+
+    @classmethod
+    def syntax(cls) -> Syntax:
+        from halubox_cpp.c_syntax import CSyntax
+
+        return CSyntax()

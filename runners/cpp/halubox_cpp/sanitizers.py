@@ -9,6 +9,7 @@ from halubox_cpp.build import Compiler
 from halubox_cpp.events import locate, read_events
 from halubox_cpp.faults import precondition_label
 from halubox_cpp.names import BINARY
+from halubox_cpp.places import Places
 
 _OPTIONS = (
     *("detect_leaks=0", "symbolize=0", "alloc_dealloc_mismatch=0", "new_delete_type_mismatch=0"),
@@ -58,5 +59,5 @@ async def diagnose(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault 
         # An empty container's iterators are null, though the program holds no pointer.
         if event.name.startswith("null-") and event.file.endswith(_CONTAINER_HEADERS):
             label = "structure_access"
-    place = await locate(event, build, tools, compiler)
-    return Fault(name, message, place.line, label, "diagnosis")
+    place, _ = await locate(event, Places(attempt.program, compiler.dialect.source), build, tools, compiler)
+    return Fault(name, message, place.line, label, "diagnosis", file=place.file)

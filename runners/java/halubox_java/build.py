@@ -135,7 +135,9 @@ class Compiler:
             entry = [notes["main"], notes["takes"]]
         archives = self._archives or notes["archives"]
         archive = archives and f"{archives}/{PROGRAM_ARCHIVE}"
-        start = partial(self._jdk.program, limits, class_path, *notes.get("judge", "").split(), archive=archive)
+        start = partial(
+            self._jdk.program, limits, class_path, *notes.get("judge", "").split(), archive=archive
+        )
         plain = start("halubox.Launcher", *entry)
         if "shareable" not in notes:
             return plain

@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// A C program throws nothing, and is linked without the C++ library.
+#ifndef HALUBOX_C
 #include <exception>
 #include <typeinfo>
+#endif
 
 #include "report.h"
 
@@ -14,9 +17,10 @@
 const int NOT_EXITING = -0x7fffffff;
 
 extern "C" {
-// The test code sets these two: see harness.py.
+// The test code sets these three: see harness.py.
 int __halubox_began = 0;
 int __halubox_status = NOT_EXITING;
+int __halubox_line = 0;
 
 int __real_main(int, char **, char **);
 NORETURN void __real_exit(int);
@@ -24,9 +28,11 @@ NORETURN void __real__exit(int);
 NORETURN void __real_quick_exit(int);
 NORETURN void __real_abort();
 NORETURN void __real___assert_fail(const char *, const char *, unsigned, const char *);
+#ifndef HALUBOX_C
 NORETURN void __real___cxa_throw(void *, void *, void (*)(void *));
 std::type_info *__cxa_current_exception_type();
 char *__cxa_demangle(const char *, char *, size_t *, int *);
+#endif
 }
 
 namespace {
@@ -37,6 +43,9 @@ char proof[160];
 long proof_length;  // 0 unless this is a code or call test
 long first_process;
 bool reported;  // the abort that follows a reported error is no news
+bool started;
+
+#ifndef HALUBOX_C
 std::terminate_handler usual_terminate;
 
 // Where recent exceptions were thrown. After a rethrow the stack no longer shows it.
@@ -109,10 +118,14 @@ void on_terminate() {
   }
   usual_terminate();
 }
+#endif
 
 void start() {
-  if (usual_terminate) return;
+  if (started) return;
+  started = true;
+#ifndef HALUBOX_C
   usual_terminate = std::set_terminate(on_terminate);
+#endif
   long got = syscall(SYS_read, TOKEN_FD, proof + 1, sizeof proof - 2);
   syscall(SYS_close, TOKEN_FD);
   if (got <= 0) return;
@@ -132,7 +145,7 @@ void finish(int status, bool by_test) {
   if (!by_test)
     Event("exit").number("status", status).stack().send();
   else if (status)
-    Event("test_exit").number("status", status).send();
+    Event("test_exit").number("status", status).number("line", __halubox_line).send();
   else
     syscall(SYS_write, REPORT_FD, proof, proof_length);
   proof_length = 0;  // what exit handlers do next cannot change the story
@@ -181,11 +194,13 @@ NORETURN void __wrap__ZSt21__glibcxx_assert_failPKciS0_S0_(const char *file, int
   __real_abort();
 }
 
+#ifndef HALUBOX_C
 NORETURN void __wrap___cxa_throw(void *object, void *type, void (*destroy)(void *)) {
   Throw origin = {type, object, CALLER};
   throw_slot(type) = throw_slot(object) = origin;
   __real___cxa_throw(object, type, destroy);
 }
+#endif
 
 // The C library's tmpfile() insists on /tmp, which a program may not have.
 FILE *__wrap_tmpfile() {

@@ -20,7 +20,7 @@ _NAMING = (
     ("missing-member", r"(?:has no (?:non-static data )?member named|request for member) '(.+?)'"),
     ("missing-member", r"^'(.+?)' (?:is not a member of|in (?:namespace )?'.* does not name a)"),
     ("missing-member", r"^'(?:\w+::)+(\w+)' has not been declared"),
-    ("undefined-name", r"^'(.+?)' (?:was not declared|has not been declared|does not name a)"),
+    ("undefined-name", r"^'(.+?)' (?:was not declared|has not been declared|does not name a|undeclared)"),
     (
         "undefined-name",
         r"(?:undeclared identifier|unknown \w+ name|no template named|no arguments to) '(.+?)'",
