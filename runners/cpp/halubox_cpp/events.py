@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
-from halubox.runner import Build, Command, SandboxError, Tools
+from halubox.runner import Build, Command, Fault, SandboxError, Tools
 from halubox_cpp.build import Compiler
 from halubox_cpp.names import BINARY
 from halubox_cpp.places import Place, Places
@@ -31,6 +32,18 @@ class Event(Struct, frozen=True):
     """Of the argument that does not fit, from 1."""
 
 
+class Origin(Struct, frozen=True):
+    place: Place = Place()
+    """The innermost one in the job's files."""
+    direct: bool = False
+    """That place raised the error itself, and not a library that it called."""
+    test_line: int | None = None
+    """The innermost line of test code that led there."""
+
+    def given_to(self, fault: Fault) -> Fault:
+        return replace(fault, line=self.place.line, file=self.place.file, test_line=self.test_line)
+
+
 def read_events(objects: list[dict[str, Any]]) -> list[Event]:
     events = []
     for candidate in objects:
@@ -41,21 +54,25 @@ def read_events(objects: list[dict[str, Any]]) -> list[Event]:
     return events
 
 
-async def locate(
-    event: Event, places: Places, build: Build, tools: Tools, compiler: Compiler
-) -> tuple[Place, bool]:
-    """The innermost place in the job's files, and whether it raised the error itself, and not a library."""
-    if place := places.at(event.file, event.line):
-        return place, True
+async def locate(event: Event, places: Places, build: Build, tools: Tools, compiler: Compiler) -> Origin:
+    named = places.at(event.file, event.line)
+    if named and (places.program.test_code is None or places.in_test(named)):
+        return Origin(named, direct=True)
+    frames = [next(places.mentioned(frame), None) for frame in await _frames(event, build, tools, compiler)]
+    own = [place for place in (named, *frames) if place]
+    direct = bool(named or (event.site and frames and frames[0]))
+    test_line = next((place.line for place in own if places.in_test(place)), None)
+    return Origin(own[0], direct, test_line) if own else Origin()
+
+
+async def _frames(event: Event, build: Build, tools: Tools, compiler: Compiler) -> list[str]:
+    """Each as `path:line`, innermost first."""
     addresses = [hex(address) for address in (event.site, *event.stack) if address]
     if not addresses:
-        return Place(), False
+        return []
     addr2line = compiler.find_tool("addr2line")
     if addr2line is None:
         raise SandboxError("addr2line is needed to tell where an error arose: install binutils")
     command = Command((addr2line, "--inlines", "-e", BINARY, *addresses))
     outcome = await tools.run(command, files={BINARY: build.files[BINARY]})
-    for depth, frame in enumerate(outcome.stdout.decode(errors="replace").splitlines()):
-        if place := next(places.mentioned(frame), None):
-            return place, depth == 0 and event.site != 0
-    return Place(), False
+    return outcome.stdout.decode(errors="replace").splitlines()

@@ -3,8 +3,6 @@
 import re
 from signal import SIGABRT
 
-from msgspec.structs import replace
-
 from halubox.runner import Attempt, Fault, Program, Subcategory, Tools
 from halubox_cpp import calls
 from halubox_cpp.build import Compiler
@@ -59,8 +57,8 @@ async def explain(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault |
     if event.kind == "test_exit":
         return _test_exit(event, event.line if attempt.program.in_test(event.line) else None)
     places = Places(attempt.program, compiler.dialect.source)
-    place, direct = await locate(event, places, attempt.build, tools, compiler)
-    return replace(_fault(event, direct, places.in_test(place)), line=place.line, file=place.file)
+    origin = await locate(event, places, attempt.build, tools, compiler)
+    return origin.given_to(_fault(event, origin.direct, places.in_test(origin.place)))
 
 
 def _test_exit(event: Event, line: int | None = None) -> Fault:

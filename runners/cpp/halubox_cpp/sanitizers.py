@@ -59,5 +59,5 @@ async def diagnose(attempt: Attempt, tools: Tools, compiler: Compiler) -> Fault 
         # An empty container's iterators are null, though the program holds no pointer.
         if event.name.startswith("null-") and event.file.endswith(_CONTAINER_HEADERS):
             label = "structure_access"
-    place, _ = await locate(event, Places(attempt.program, compiler.dialect.source), build, tools, compiler)
-    return Fault(name, message, place.line, label, "diagnosis", file=place.file)
+    origin = await locate(event, Places(attempt.program, compiler.dialect.source), build, tools, compiler)
+    return origin.given_to(Fault(name, message, None, label, "diagnosis"))

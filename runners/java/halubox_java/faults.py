@@ -57,6 +57,8 @@ class _Thrown(Struct):
     """Of the innermost frame in the user's sources."""
     file: str = ""
     """The job's file that holds this line, unless the source does."""
+    test_line: int | None = None
+    """Of the innermost frame in the test code."""
     method: str = ""
     callee: str = ""
     """The library method that this frame had called, if it arose in one."""
@@ -125,6 +127,7 @@ def _fault(error: _Thrown, attempt: Attempt) -> Fault:
         mismatch=in_test and _is_report(error, attempt),
         out_of_memory=_OUT_OF_MEMORY in error.types and "native thread" not in error.message,
         file=file,
+        test_line=error.test_line,
     )
 
 

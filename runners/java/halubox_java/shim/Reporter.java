@@ -82,7 +82,7 @@ final class Reporter implements Thread.UncaughtExceptionHandler {
         try {
             Proof.threadDied(error.getStackTrace(), sourceLines);
             if (fatal || events++ < MAX_EVENTS) {
-                send(bytes(Traces.describe(error, fatal)));
+                send(bytes(Traces.describe(error, fatal, sourceLines)));
             }
             Traces.hideLauncher(error);
         } catch (OutOfMemoryError full) {

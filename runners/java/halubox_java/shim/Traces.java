@@ -9,7 +9,7 @@ final class Traces {
 
     private Traces() {}
 
-    static String describe(Throwable thrown, boolean fatal) {
+    static String describe(Throwable thrown, boolean fatal, int sourceLines) {
         Throwable error = thrown;
         for (int depth = 0; depth < MAX_CAUSES && isWrapper(error); depth++) {
             error = error.getCause();
@@ -28,6 +28,12 @@ final class Traces {
         if (own < trace.length) {
             json.append(place(trace[own]));
             json.append(",\"method\":").append(quote(trace[own].getMethodName()));
+        }
+        for (StackTraceElement frame : trace) {
+            if (Reporter.isUsers(frame) && Reporter.jobFile(frame) == null && frame.getLineNumber() > sourceLines) {
+                json.append(",\"test_line\":").append(frame.getLineNumber());
+                break;
+            }
         }
         if (own > 0) {
             StackTraceElement callee = trace[own - 1];
