@@ -74,6 +74,7 @@ def test_an_uploaded_jar_serves_its_own_job_alone(box):
     ],
 )
 def test_a_failed_code_test_gives_its_line(box, answer, check, verdict):
-    code = f"import java.util.*;\nclass Main {{ public static void main(String[] a) throws Exception {{\n{check}\n}} }}"
+    main = "public static void main(String[] a) throws Exception"
+    code = f"import java.util.*;\nclass Main {{ {main} {{\n{check}\n}} }}"
     result = box.run(f"class S {{\n static int f() {{ return {answer}; }} }}", "java", [{"code": code}])
     assert (result.verdict, result.error.test_line) == (verdict, 3)
