@@ -145,4 +145,6 @@ def test_marking_only_inserts_and_moves_no_line():
     for _ in range(500):
         code = "".join(choose.choices(pieces, k=12))
         marked = translation_unit(Program("int main();", code)).split('#line 2 "main.cpp"\n')[1]
-        assert marked.replace("__halubox_began = 1; ", "").replace("__halubox_status = ", "") == code + "\n"
+        for mark in ("__halubox_began = 1; ", "(__halubox_line = __LINE__, __halubox_status) = "):
+            marked = marked.replace(mark, "")
+        assert marked == code + "\n"

@@ -135,7 +135,7 @@ def test_arguments_that_do_not_fit(box):
     bad = [(0, 2**31), (0, 1.5), (0, None), (0, "1"), (0, True), (0, math.nan), (1, "ab"), (2, [128])]
     bad += [(2, [None]), (2, {}), (3, {"x": 1}), (4, 1e300)]
     cases = [([*good[:at], value, *good[at + 1 :]], None) for at, value in bad]
-    method = "void f(int a, char b, TreeSet<Byte> c, Map<Integer, Object> d, float e) {}"
+    method = "void f(int a, char b, TreeSet<Byte> c, Map<Integer, Object> d, float e) { c.clear(); }"
     *misfits, fits = solve(box, method, *cases, ([1], None), (good, None)).tests
     assert fits.verdict == "passed"
     assert {outcome(test) for test in misfits} == {("runtime_error", "data_compliance")}
