@@ -1,11 +1,11 @@
-"""C++ and C for halubox."""
+"""C++ for halubox."""
 
 from halubox.runner import Runner, hookimpl
-from halubox_cpp.runner import CppRunner, CRunner
+from halubox_cpp.runner import CppRunner
 
 __all__ = ["halubox_runners"]
 
 
 @hookimpl
 def halubox_runners() -> list[type[Runner]]:
-    return [CppRunner, CRunner]
+    return [CppRunner]
