@@ -95,7 +95,7 @@ def test_open_pod_cannot_hide_the_first_half_of_a_test(box):
         ("sub halve { }", TEST_MORE, ("runtime_error", "identity")),
         ("sub halve { }", "my $f = \\&half;\n$f->(8) == 4 or exit 1;", ("runtime_error", "identity")),
         ("sub half { {} }", "die 'no' unless half(8, 1)->size;", ("runtime_error", "data_compliance")),
-        ("use v5.36; sub half($x, $y) { }", DIE, ("runtime_error", "data_compliance")),
+        ("use v5.36; sub half($x, $y) { $x }", DIE, ("runtime_error", "data_compliance")),
         ("sub half { return $_[0] / 2", f"}}\n{DIE}", ("passed", None)),
         ("sub half { return $_[0] / 2", DIE, ("compile_error", None)),
         (f"package Maths; {RIGHT}", DIE, ("passed", None)),

@@ -6,6 +6,7 @@ from bisect import bisect
 from halubox.runner import Program
 
 _END_CALL = ";Halubox::Shim::reached_end();"
+_MODULES = (".pm", ".pl")
 _LINE_DIRECTIVE = re.compile(r"^#(?=[ \t]*line[ \t]+\d)", re.M)
 _END_OF_CODE = re.compile(r"^[ \t]*__(?:END|DATA)__\b", re.M)
 _POD_COMMAND = re.compile(r"^=([A-Za-z]\w*)", re.M)
@@ -31,7 +32,13 @@ _COULD_NOTICE_PRELOAD = re.compile(r"::|\b(?:BEGIN|package|INC|lib)\b|__END__|__
 
 def prepare(program: Program) -> tuple[str, list[str]]:
     """The script, and the shim's options as keys and values in turn."""
-    options = ["hooks", "1"] if "__DIE__" in program.text or "diagnostics" in program.text else []
+    texts = [
+        program.text.encode(),
+        *(data for name, data in program.files.items() if name.endswith(_MODULES)),
+    ]
+    options = ["hooks", "1"] if any(b"__DIE__" in text or b"diagnostics" in text for text in texts) else []
+    if program.files:
+        options += ["files", "1"]
     if program.call:
         from halubox_perl.calls import call_options, without_demo
 

@@ -1,9 +1,11 @@
 """Reads the shim's events, and says what went wrong."""
 
 import errno
+import os
 import re
 
 import msgspec
+from msgspec.structs import replace
 
 from halubox.runner import Attempt, Fault, Program
 from halubox_perl.build import obstacle_to_proof
@@ -13,6 +15,9 @@ _MESSAGE_LENGTH = 2000
 _THROW = r"\b(?:die|croak|confess)\b"
 _OUT_OF_MEMORY = re.compile(rb"^Out of memory(?:!| in perl:| during ).*", re.M)
 _NOT_EXPORTED = re.compile(rb'^"[^"\n]+" is not (?:exported by the|defined in) .*', re.M)
+_PLACE = re.compile(
+    r" at ((?:(?! at ).){1,1000}?) line (\d{1,9})(?:, <\S*> (?:line|chunk) \d+)?(?:\.$)?", re.M
+)
 _DEREFERENCE = re.compile(r"->|[@%$&]#?[{$]|/")
 
 
@@ -25,15 +30,31 @@ class Event(msgspec.Struct, frozen=True):
     type: str = msgspec.field(default="", name="class")
     errno: str = ""
     script: str = ""
+    home: str = ""
+    """The first working folder."""
+    place: str = ""
+    """The innermost frame, in a message's words, if it lies in another file of the job."""
+    test_line: str = ""
 
 
 def explain(attempt: Attempt) -> Fault | None:
+    fault, program = _explain(attempt), attempt.program
+    if fault and fault.subcategory and not fault.file and program.in_test(fault.line):
+        from halubox_perl.blame import is_tests_own_mistake
+
+        return replace(fault, subcategory=None) if is_tests_own_mistake(fault.message, program) else fault
+    return fault
+
+
+def _explain(attempt: Attempt) -> Fault | None:
     program, outcome = attempt.program, attempt.outcome
     events = _first_events(attempt)
     if "compile" in events and outcome.exit_code != 0:
         fault = _compile_error(events["compile"], attempt)
+        if in_file := _in_job_file(fault, events["compile"], program):
+            return in_file
         if program.call and fault.line:  # The parser may stumble only at the appended call.
-            return msgspec.structs.replace(fault, line=min(fault.line, program.source_lines))
+            return replace(fault, line=min(fault.line, program.source_lines))
         return fault
     if "die" in events:
         return _death(events["die"], program)
@@ -46,7 +67,7 @@ def explain(attempt: Attempt) -> Fault | None:
     if "aside" in events:
         return _death(events["aside"], program)
     if "assertion" in events:
-        return Fault("Failed test", _failed_test(outcome.stderr), mismatch=True)
+        return _failed_test(outcome.stderr)
     if program.test_code is not None and (obstacle := obstacle_to_proof(program)):
         return Fault("Test code disabled", obstacle)
     if "exit" in events and outcome.exit_code != 0:
@@ -74,9 +95,8 @@ def _first_events(attempt: Attempt) -> dict[str, Event]:
             event = msgspec.convert(raw, Event)
         except msgspec.ValidationError:
             continue
-        events[event.kind] = msgspec.structs.replace(
-            event, message=event.message[:_MESSAGE_LENGTH], type=event.type[:200], script=event.script[:4096]
-        )
+        texts = {name: getattr(event, name)[:_MESSAGE_LENGTH] for name in ("message", "script", "place")}
+        events[event.kind] = replace(event, type=event.type[:200], **texts)
     return events
 
 
@@ -103,7 +123,32 @@ def _compile_error(event: Event, attempt: Attempt) -> Fault:
     return Fault(entry.name, text, line, entry.subcategory, basis="compiler")
 
 
+def _job_file(path: str, event: Event, program: Program) -> str | None:
+    for folder in (os.path.dirname(event.script), event.home):
+        path = path.removeprefix(f"{folder}/")
+    name = os.path.normpath(path)
+    return name if name in program.files and name != os.path.basename(event.script) else None
+
+
+def _in_job_file(fault: Fault, event: Event, program: Program) -> Fault | None:
+    """The same error, placed in another file of the job if it arose there."""
+    for text in (event.place, event.message) if program.files else ():
+        if (place := _PLACE.search(text)) and (file := _job_file(place[1], event, program)):
+            message = _PLACE.sub("", fault.message, 1)
+            return replace(fault, message=message, line=int(place[2]), file=file, mismatch=False)
+    return None
+
+
 def _death(event: Event, program: Program) -> Fault:
+    fault = _death_in_script(event, program)
+    test_line = int(event.test_line) if event.test_line.isdecimal() and len(event.test_line) < 10 else 0
+    if test_line and program.test_code is not None and not fault.mismatch:
+        fault = replace(fault, test_line=test_line)
+    in_file = _in_job_file(fault, event, program)
+    return replace(in_file, test_line=test_line or None) if in_file else fault
+
+
+def _death_in_script(event: Event, program: Program) -> Fault:
     text, named_line = _split(event)
     line = event.line or named_line
     entry = _entry(event, program)
@@ -162,10 +207,13 @@ def _arose_in_failure_message(entry: Entry, text: str, statement: str) -> bool:
     return bool(_DEREFERENCE.search(found[1])) and not _DEREFERENCE.search(rest)
 
 
-def _failed_test(stderr: bytes) -> str:
+def _failed_test(stderr: bytes) -> Fault:
     """The framework's own account, which only adds detail to what the shim has reported."""
-    found = re.search(rb"^#\s+((?:Failed test|Test \d+ got).*(?:\n#  .*){0,4})", stderr, re.M)
+    found = re.search(rb"^ *#\s+((?:Failed test|Test \d+ got).*(?:\n *#(?:  | at ).*){0,4})", stderr, re.M)
     if found is None:
-        return "an assertion failed"
-    account = " ".join(found[1].decode(errors="replace").replace("\n#", " ").split())
-    return re.sub(r" at \S+ line \d+\.?", "", account)[:_MESSAGE_LENGTH]
+        return Fault("Failed test", "an assertion failed", mismatch=True)
+    words = found[1].decode(errors="replace").split()
+    account = " ".join(word for word in words if word != "#")[: 2 * _MESSAGE_LENGTH]
+    place = re.search(r"/main\.pl (?:at )?line (\d{1,9})", account)
+    message = re.sub(r" at \S+ line \d+\.?", "", account)[:_MESSAGE_LENGTH]
+    return Fault("Failed test", message, test_line=int(place[1]) if place else None, mismatch=True)

@@ -9,6 +9,7 @@ from halubox.runner import (
     Attempt,
     Build,
     Command,
+    Difference,
     Fault,
     Limits,
     Program,
@@ -72,8 +73,10 @@ class PerlRunner(Runner):
             return Build({_SCRIPT: script.encode()})
         notes = {"options": ",".join(options)}
         # Other flags, such as -T, -C and -n, would act on the launcher too.
-        if can_start_warm(script) and all(f == "-w" or f.startswith(("-M", "-m", "-I")) for f in self._flags):
-            modules = () if self._flags else preloads(script)
+        flags_suit = all(flag == "-w" or flag.startswith(("-M", "-m", "-I")) for flag in self._flags)
+        if self.toolchain.warm and flags_suit and can_start_warm(script):
+            # The job may bring a module of the same name.
+            modules = () if self._flags or program.files else preloads(script)
             notes["preloads"] = ",".join((*modules, "+calls") if program.call else modules)
         return Build({_SCRIPT: script.encode()}, notes)
 
@@ -91,6 +94,20 @@ class PerlRunner(Runner):
         from halubox_perl.faults import explain
 
         return explain(attempt)
+
+    async def find_difference(self, attempt: Attempt, tools: Tools) -> Difference | None:
+        from halubox_common.difference import reported_difference
+        from halubox_perl.build import prepare
+        from halubox_perl.faults import explain
+        from halubox_perl.watch import watched
+
+        program = watched(attempt.program)
+        script, options = prepare(program)
+        notes = attempt.build.notes | {"options": ",".join((*options, "watch", "1"))}
+        build = Build({_SCRIPT: script.encode()}, notes)
+        outcome = await tools.rerun(build, self.command(build, attempt.limits))
+        again = Attempt(attempt.program, build, attempt.limits, outcome)
+        return reported_difference(again, explain(again), explain(attempt))
 
     async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
         from halubox_perl.static.checker import check

@@ -6,10 +6,11 @@ BEGIN { $^H |= 0x600 }    # `use strict qw(subs vars)`, without strict.pm: funct
 my $input = '';
 
 sub prepare {
+    my ($program_name) = @_;
     open my $stdin, '<&', 0 or die "no arguments on stdin: $!\n";
     binmode $stdin;
     1 while sysread $stdin, $input, 1 << 16, length $input;
-    *0 = \(my $name = 'caller.pl');    # demo code compares $0 with its own file
+    *0 = \$program_name;
 }
 
 # `shape` is what the function's text says that it returns; `method`, whether it takes an invocant.

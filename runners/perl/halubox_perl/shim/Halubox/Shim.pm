@@ -8,10 +8,11 @@ my $MESSAGE_LENGTH = 2000;
 my $FRAMES         = 300;    # caller(N) takes N steps, and a runaway recursion is very deep
 
 my $folder = __FILE__ =~ s{/Halubox/Shim\.pm\z}{}r;
-my ($script, $token_pipe, $pid, $token, $source_lines, %option, $finished, $failed);
+my ($script, $job, $home, $token_pipe, $pid, $token, $source_lines, %option, $finished, $failed);
 
 # Options: `end`, the line that calls reached_end; `exits`, true if the test code may exit with 0;
-# `hooks`, true if the program may set a __DIE__ handler of its own; `call`, a function to call.
+# `hooks`, true if the program may set a __DIE__ handler of its own; `call`, a function to call;
+# `files`, true if the job has files of its own; `watch`, true to find what differed.
 sub import {
     my (undef, @options) = @_;
     install($0);
@@ -21,6 +22,7 @@ sub import {
 # What is the same for every test, and so is done before a warm perl forks.
 sub install {
     ($script) = @_;
+    ($job, $home) = ($script =~ s{/[^/]*\z}{}r, $ENV{HOME});
     @INC = grep { $_ ne $folder } @INC;
     delete @INC{ grep { m{\AHalubox/} } keys %INC };
     open $token_pipe, '<&=:unix', 4 or die "no token's line on descriptor 4: $!\n";
@@ -29,10 +31,20 @@ sub install {
 
 sub load_call_support {
     return if defined &Halubox::Call::make;
-    for my $file ("$folder/Halubox/Values.pm", "$folder/Halubox/Call.pm") {
-        require $file;
-        delete $INC{$file};
-    }
+    load($_) for qw(Values Call);
+}
+
+sub load {
+    my $file = "$folder/Halubox/$_[0].pm";
+    require $file;
+    delete $INC{$file};
+}
+
+# Its path within the job, if it is one of the job's files. They lie beside the script and in $HOME.
+sub name_in_job {
+    my ($path) = @_;
+    return if !$option{files} || $path eq $script;
+    return $path =~ m{\A(?:\Q$job\E/|\Q$home\E/|(?![/(]))(.+)}s ? $1 : ();
 }
 
 sub start {
@@ -44,14 +56,19 @@ sub start {
     close $token_pipe;
     $SIG{__DIE__} = \&on_die;
     if ($option{hooks}) {
-        require "$folder/Halubox/Signals.pm";
-        delete $INC{"$folder/Halubox/Signals.pm"};
+        load('Signals');
         Halubox::Signals::keep(\&on_die);
     }
     if ($option{call}) {
         load_call_support();
-        Halubox::Call::prepare();
+        # Demo code compares $0 with its own file, while FindBin needs one that exists.
+        Halubox::Call::prepare($option{files} ? "$job/./main.pl" : 'caller.pl');
     }
+    if ($option{watch}) {
+        load('Watch');
+        Halubox::Watch::install(sub { $_[0] eq $script ? $_[1] <= $source_lines : name_in_job($_[0]) });
+    }
+    unshift @INC, $job, "$job/lib" if $option{files};
     $! = 0;
 }
 
@@ -72,6 +89,7 @@ sub quote {
 
 sub report {
     my ($kind, $line, %text) = @_;
+    report('difference', 0, Halubox::Watch::difference()) if $option{watch} && $kind ne 'difference';
     my $fields = join '', map { qq{,"$_":} . quote($text{$_}) } keys %text;
     tell_engine(sprintf '{"kind":"%s","line":%d%s}', $kind, $line, $fields);
 }
@@ -111,12 +129,17 @@ sub on_die {
     $failed = 1 if $kind ne 'aside';
     local ($@, $!);
     my $message = ref $error ? eval { "$error" } // '' : $error;
+    my @lines   = script_lines(@frames);
+    my ($first) = grep { $_->[0] eq $script || name_in_job($_->[0]) } @frames;
     report(
-        $kind, (script_lines(@frames))[0] // 0,
-        message => $message,
-        class   => ref $error,
-        errno   => $errno,
-        script  => $script,
+        $kind, $lines[0] // 0,
+        $first && $first->[0] ne $script ? (place => " at $first->[0] line $first->[1].") : (),
+        test_line => (grep { defined $token && $_ > $source_lines } @lines)[0] // 0,
+        message   => $message,
+        class     => ref $error,
+        errno     => $errno,
+        script    => $script,
+        home      => $home,
     );
 }
 
