@@ -23,7 +23,7 @@ RAISED = {
         "(1).toString(99)",
         "decodeURIComponent('%')",
         "for (const x of 5);",
-        "function f() {} const [a] = f()",
+        "function f() { f.n = 1; } const [a] = f()",
         "const c = 1; c = 2",
         "require('fs').readFileSync({})",
         "class Bad extends TypeError { name = 'Bad' }; throw new Bad('x')",

@@ -63,7 +63,7 @@ def test_an_error_in_the_solution_keeps_its_label(box, code):
         ("function sum() {}", "if (add(1, 2) !== 3) throw 'wrong'", "identity"),
         ("function sum() {}", "function check() {\n  const a = add(1);\n  throw a;\n}\ncheck()", "identity"),
         ("let a;", "if (require.main === module) { const n = add(1); process.exit(n); }", "identity"),
-        ("function add() {}", "if (add(1, 2).length !== 3) throw 'wrong'", "data_compliance"),
+        ("function add(a, b) { a + b; }", "if (add(1, 2).length !== 3) throw 'wrong'", "data_compliance"),
         ("function add() { throw 'mine'; }", "if (add(1, 2) !== 3) throw 'wrong'", None),
         ("async function add() { throw 'mine'; }", "if (await add(1, 2) !== 3) throw 'wrong'", None),
         ("function add() { require('assert')(false); }", EQUAL, None),

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import structs
+
 from halubox.runner import Program
 
 # A declaration, since it can neither continue the test's last line nor complete a dangling `if`.
@@ -18,7 +20,7 @@ _RESERVED = (
 def separated(program: Program) -> Program:
     """A solution cut off after `=>` or `if (x)` would take the test's first statement as its own."""
     if program.test_code and _NEW_STATEMENT.match(program.test_code):
-        return Program(program.source, f";{program.test_code}")
+        return structs.replace(program, test_code=f";{program.test_code}")
     return program
 
 

@@ -3,8 +3,10 @@
 import re
 import signal
 from typing import Annotated, Literal
+from urllib.parse import unquote
 
 import msgspec
+from msgspec.structs import replace
 
 from halubox.runner import Attempt, Fault, Outcome, Program
 from halubox_js import places, table
@@ -21,6 +23,14 @@ _HEADING = re.compile(r"^(\S.*):(\d{1,9})\n.*\n[ \t]*\^*\n", re.M)
 
 _Position = Annotated[int, msgspec.Meta(ge=1, le=1 << 31)]
 
+_MAINS = ("main.cjs", "main.mjs")
+
+
+class _Place(msgspec.Struct, frozen=True):
+    file: str
+    line: _Position
+    column: _Position = 1
+
 
 class _Event(msgspec.Struct, frozen=True):
     kind: Literal["error", "value", "mismatch", "unfinished", "arity"]
@@ -29,7 +39,8 @@ class _Event(msgspec.Struct, frozen=True):
     code: str = ""
     message: Annotated[str, msgspec.Meta(max_length=2000)] = ""
     line: _Position | None = None
-    column: _Position = 1
+    places: tuple[_Place, ...] = ()
+    """An error's frames in the job's folders, innermost first."""
     in_node: bool = False
     """It was raised by Node's own code."""
 
@@ -38,12 +49,13 @@ def find_fault(attempt: Attempt) -> Fault | None:
     program = separated(attempt.program)
     newlines = str.maketrans(dict.fromkeys(OTHER_LINE_ENDS, "\n"))
     test_code = program.test_code and program.test_code.translate(newlines)
-    as_numbered = Program(program.source.translate(newlines), test_code)
+    as_numbered = replace(program, source=program.source.translate(newlines), test_code=test_code)
     fault = _find_fault(attempt, as_numbered)
-    if fault and fault.line and as_numbered != program:
-        ends = re.findall(f"[\n{OTHER_LINE_ENDS}]", program.text)
-        return msgspec.structs.replace(fault, line=ends[: fault.line - 1].count("\n") + 1)
-    return fault
+    if fault is None or as_numbered == program:
+        return fault
+    ends = re.findall(f"[\n{OTHER_LINE_ENDS}]", program.text)
+    line, test_line = (each and ends[: each - 1].count("\n") + 1 for each in (fault.line, fault.test_line))
+    return replace(fault, line=fault.line if fault.file else line, test_line=test_line)
 
 
 def _find_fault(attempt: Attempt, program: Program) -> Fault | None:
@@ -61,11 +73,16 @@ def _find_fault(attempt: Attempt, program: Program) -> Fault | None:
         return Fault("TypeError", event.message, subcategory="data_compliance") if ended_well else None
     if event.kind == "unfinished":
         return Fault("UnsettledPromise", "the test code waits for a promise that never settles", event.line)
-    heading = _heading_line(stderr) if outcome.exit_code else None
+    file, heading = _heading(stderr, program) if outcome.exit_code else (None, None)
     if event.kind == "value":
         line = heading or places.thrower(program, event.message)
-        return Fault("ThrownValue", event.message, line, mismatch=program.in_test(line))
-    if event.family == "SyntaxError" and event.line is None and event.in_node and heading:
+        return Fault(
+            "ThrownValue", event.message, line, mismatch=not file and program.in_test(line), file=file
+        )
+    if event.family == "SyntaxError" and event.in_node and file:
+        subcategory = table.classify(event.family, event.code, event.message)
+        return Fault(event.name, event.message, heading, subcategory, basis="compiler", file=file)
+    if event.family == "SyntaxError" and not event.places and event.in_node and heading:
         past_the_end = attempt.program.call and heading > program.source_lines
         if past_the_end or (program.in_test(heading) and _blames_separator(event, stderr)):
             return Fault(event.name, "Unexpected end of input", program.source_lines, basis="compiler")
@@ -78,18 +95,36 @@ def _find_fault(attempt: Attempt, program: Program) -> Fault | None:
 def _raised(error: _Event, program: Program) -> Fault:
     subcategory = table.classify_at_run_time(error.family, error.code, error.message, program.text)
     out_of_memory = table.is_out_of_memory(subcategory, error.message)
-    line = error.line
+    in_main = [place for place in error.places if place.file in _MAINS]
+    line = in_main[0].line if in_main else None
+    test_line = next((place.line for place in in_main if program.in_test(place.line)), None)
+    fault = Fault(
+        error.name, error.message, line, subcategory, out_of_memory=out_of_memory, test_line=test_line
+    )
+    mismatch = Fault(error.name, error.message, line, mismatch=True, test_line=test_line)
+    is_assertion = error.code == "ERR_ASSERTION"
     # assert.rejects fails with no frame of its caller.
-    late_assertion = error.code == "ERR_ASSERTION" and line is None and "assert" in (program.test_code or "")
+    late_assertion = is_assertion and not error.places and "assert" in (program.test_code or "")
     if late_assertion or (error.code == "ERR_TEST_FAILURE" and program.test_code is not None):
-        return Fault(error.name, error.message, line, mismatch=True)
+        return mismatch
+    first = next(
+        (place for place in error.places if place.file in _MAINS or place.file in program.files), None
+    )
+    # A module of the job that asserts when the test code calls it is a part of the test.
+    if first and first.file not in _MAINS and not (is_assertion and program.in_test(line)):
+        return replace(fault, line=first.line, file=first.file)
     if line is not None and program.in_test(line) and not out_of_memory:
-        deliberate = subcategory is None and (not error.in_node or error.code == "ERR_ASSERTION")
-        if deliberate or places.reports_failure(program.text, line, error.column):
-            return Fault(error.name, error.message, line, mismatch=True)
+        deliberate = subcategory is None and (not error.in_node or is_assertion)
+        if deliberate or places.reports_failure(program.text, line, in_main[0].column):
+            return mismatch
     if line is None and subcategory == "external_source":
-        line = _import_line(program, error.message)
-    return Fault(error.name, error.message, line, subcategory, out_of_memory=out_of_memory)
+        file, line = _failed_import(program, error.message)
+        fault = replace(fault, line=line, file=file)
+    if subcategory and not fault.file and program.in_test(line):
+        from halubox_js.blame import is_tests_own_mistake
+
+        return replace(fault, subcategory=None) if is_tests_own_mistake(error.message, program) else fault
+    return fault
 
 
 def _last_event(attempt: Attempt) -> _Event | None:
@@ -101,12 +136,17 @@ def _last_event(attempt: Attempt) -> _Event | None:
     return None
 
 
-def _heading_line(stderr: str) -> int | None:
-    """The program's line that Node blames. Its report comes after all that the program printed."""
-    headings = _HEADING.findall(stderr)
-    if headings and headings[-1][0].endswith(("/main.cjs", "/main.mjs")):
-        return int(headings[-1][1])
-    return None
+def _job_file(path: str, program: Program) -> str | None:
+    """The job's file that a path or URL names, if it is not the program itself."""
+    names = (name for name in program.files if unquote(path).endswith(f"/{name}") and name not in _MAINS)
+    return max(names, key=len, default=None)
+
+
+def _heading(stderr: str, program: Program) -> tuple[str | None, int | None]:
+    """The file and line that Node blames. Its report comes after all that the program printed."""
+    path, line = (_HEADING.findall(stderr) or [("", "")])[-1]
+    file = _job_file(path, program)
+    return (file, int(line)) if file or path.rpartition("/")[2] in _MAINS else (None, None)
 
 
 def _blames_separator(error: _Event, stderr: str) -> bool:
@@ -114,13 +154,15 @@ def _blames_separator(error: _Event, stderr: str) -> bool:
     return error.message == "Unexpected token ';'" and bool(re.search(r"\n;.*\n\^\n", stderr))
 
 
-def _import_line(program: Program, message: str) -> int | None:
+def _failed_import(program: Program, message: str) -> tuple[str | None, int | None]:
     """A static import fails before any frame of the program exists."""
-    if name := re.search(r"'([^']+)'|(node:\S+)", message):
-        wanted = re.escape(name[1] or name[2])
-        if found := re.search(rf"""(?:from|import)\s*["']{wanted}["'/]""", program.text):
-            return program.text.count("\n", 0, found.end()) + 1
-    return None
+    name = re.search(r"'([^']+)'|(node:\S+)", message)
+    if name is None:
+        return None, None
+    file = _job_file(message.partition(" imported from ")[2].partition("\n")[0], program)
+    text = program.files[file].decode(errors="replace") if file else program.text
+    line = places.import_line(text, name[1] or name[2])
+    return (file, line) if line else (None, None)
 
 
 def start_failure(outcome: Outcome) -> str | None:

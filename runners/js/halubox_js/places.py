@@ -54,6 +54,20 @@ def thrower(program: Program, message: str) -> int | None:
     return first if program.in_test(first) or len(candidates) == 1 or first == last else None
 
 
+def import_line(text: str, wanted: str) -> int | None:
+    """The line that imports a package, or the file of which Node gives the whole path."""
+    from halubox_js.syntax import JavaScriptSyntax
+
+    tree = JavaScriptSyntax().parse(text)
+    for statement in tree.root.children if tree else ():
+        if tree and (source := statement.child_by_field_name("source")):
+            name = tree.text_of(source)[1:-1]
+            is_file = name.startswith(".") and wanted.endswith("/" + name.rpartition("./")[2])
+            if is_file or f"{name}/".startswith(f"{wanted}/"):
+                return source.start_point.row + 1
+    return None
+
+
 def _blank(text: str) -> str:
     """The text with comments as spaces and strings as zeros, each as long as it was."""
     return _NOT_CODE.sub(lambda match: (" " if match[0][0] == "/" else "0") * len(match[0]), text)

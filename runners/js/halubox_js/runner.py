@@ -15,6 +15,7 @@ from halubox.runner import (
     Attempt,
     Build,
     Command,
+    Difference,
     Fault,
     Limits,
     Program,
@@ -25,12 +26,13 @@ from halubox.runner import (
     Tools,
 )
 from halubox_common.idle import idle_test_error
+from halubox_js import forks
+from halubox_js.forks import SHIM
 from halubox_js.grammar import grammar_folders
 
 if TYPE_CHECKING:
     from halubox_js.static.checker import Checker
 
-SHIM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
 OLDEST_NODE = 18  # also in shim/start.cjs
 SYSTEM_LIBRARIES = "/usr/share/nodejs"
 # V8's pool and timer, libuv's pool, the inspector's signal watcher and the import hooks.
@@ -41,6 +43,20 @@ STACK_MARGIN_KIB = 512
 # Making a library's code cache costs what this many runs save.
 USES_WORTH_A_CACHE = 8
 NO_CODE_CACHE = {"index.json": b"[]"}
+
+
+def _sizes(limits: Limits) -> tuple[str, ...]:
+    stack = int(min(limits.stack, 2000) * 1024)  # V8 counts its bytes in an int
+    # V8 collects garbage harder as it nears these sizes, so they add up to what may be resident.
+    young = min(max(int(limits.memory) // 32, 1), 16)
+    old = max(int(limits.memory) - NODE_RESIDENT_MIB - 2 * young, 16)
+    return (
+        f"--stack-size={max(stack - STACK_MARGIN_KIB, stack // 2)}",
+        f"--max-old-space-size={old}",
+        f"--max-semi-space-size={young}",
+        f"--min-semi-space-size={min(young, 4)}",  # A short run then ends before its first collection.
+        "--v8-pool-size=1",  # Every thread's CPU time counts, so parallel collection only costs.
+    )
 
 
 class JavaScriptRunner(Runner):
@@ -86,26 +102,56 @@ class JavaScriptRunner(Runner):
         files = {"main.cjs": text.encode()}
         if "module" in found:
             files["main.mjs"] = files["main.cjs"]
-        if any(self._has_package(name) for name in traits.imported_packages(text)) or "import()" in found:
+        code = "\n".join((text, *traits.scripts(program)))
+        if any(self._has_package(name) for name in traits.imported_packages(code)) or "import()" in found:
             found.append("imports")
-        caches = [await self._code_cache(name, tools) for name in traits.required_packages(text)]
-        notes = {"traits": ",".join(found), "caches": "\0".join(filter(None, caches))}
-        return Build(files, {**notes, "call": program.call or ""})
+        caches = {name: await self._code_cache(name, tools) for name in traits.required_packages(code)}
+        notes = {"traits": ",".join(found), "call": program.call or ""}
+        notes["caches"] = "\0".join(filter(None, caches.values()))
+        may_fork = self._may_fork and "imports" not in found and not traits.needs_threads(code)
+        if may_fork and (addon := await self._forks.addon(tools)):
+            inert = (name for name, folder in caches.items() if folder and os.path.exists(f"{folder}/inert"))
+            notes |= {"addon": addon, "preloads": " ".join(sorted(inert))}
+        return Build(files, notes)
 
     def command(self, build: Build, limits: Limits) -> Command:
-        stack = int(min(limits.stack, 2000) * 1024)  # V8 counts its bytes in an int
-        # V8 collects garbage harder as it nears these sizes, so they add up to what may be resident.
-        young = min(max(int(limits.memory) // 32, 1), 16)
-        old = max(int(limits.memory) - NODE_RESIDENT_MIB - 2 * young, 16)
-        sizes = (
-            f"--stack-size={max(stack - STACK_MARGIN_KIB, stack // 2)}",
-            f"--max-old-space-size={old}",
-            f"--max-semi-space-size={young}",
-            f"--min-semi-space-size={min(young, 4)}",  # A short run then ends before its first collection.
-            "--v8-pool-size=1",  # Every thread's CPU time counts, so parallel collection only costs.
+        plain = self._plain(build.notes, limits)
+        self._forks.count_start()
+        if "addon" in build.notes and forks.suits(limits):
+            forked = self._forked(build.notes, limits)
+            if self._forks.pays(forked.warm):
+                return replace(forked, fallback=plain)
+        return plain
+
+    def _plain(self, notes: Mapping[str, str], limits: Limits, folder: str = JOB) -> Command:
+        caches = filter(None, notes.get("caches", "").split("\0"))
+        words = (folder, notes.get("traits", ""), notes.get("call", ""), *caches, "--")
+        return self._node(_sizes(limits), "start.cjs", *words)
+
+    def _forked(self, notes: Mapping[str, str], limits: Limits, folder: str = JOB) -> Command:
+        # V8 would reject the code caches, which were made under other flags.
+        plain = self._plain({**notes, "caches": ""}, limits, folder)
+        words = forks.launcher_words(notes["addon"], limits, notes.get("preloads", "").split())
+        return Command(
+            plain.argv,
+            # Symbols are then resolved once, not in each fork. The launcher removes the variable.
+            {**plain.env, "LD_BIND_NOW": "1"},
+            warm=(self.executable, *_sizes(limits), *forks.V8_FLAGS, forks.SMALL_START, *words),
+            runtime_threads=NODE_THREADS - forks.LOST_THREADS,
         )
-        caches = filter(None, build.notes["caches"].split("\0"))
-        return self._node(sizes, "start.cjs", JOB, build.notes["traits"], build.notes["call"], *caches, "--")
+
+    @property
+    def _may_fork(self) -> bool:
+        """The user's flags would act on the launcher too."""
+        return self.toolchain.warm and not self.toolchain.flags
+
+    @cached_property
+    def _forks(self) -> forks.Forks:
+        return forks.Forks(lambda addon: self._forked({"addon": addon}, Limits(), f"{SHIM}/trial"))
+
+    async def warm(self, tools: Tools) -> None:
+        if self._may_fork:
+            await self._forks.addon(tools, at_once=True)
 
     async def explain(self, attempt: Attempt, tools: Tools) -> Fault | None:
         from halubox_js.faults import find_fault, start_failure
@@ -113,9 +159,7 @@ class JavaScriptRunner(Runner):
         fault = find_fault(attempt)
         if start_failure(attempt.outcome) and not (fault and fault.out_of_memory):
             # A program can read its own report away, so only an empty one shows that Node is at fault.
-            command = self.command(Build(notes={"traits": "", "caches": "", "call": ""}), attempt.limits)
-            argv = tuple(SCRATCH if word == JOB else word for word in command.argv)
-            outcome = await tools.run(replace(command, argv=argv), files={"main.cjs": b""})
+            outcome = await tools.run(self._plain({}, attempt.limits, SCRATCH), files={"main.cjs": b""})
             if reason := start_failure(outcome):
                 await self._check_version(tools)
                 raise SandboxError(
@@ -123,6 +167,21 @@ class JavaScriptRunner(Runner):
                     " check runners.js.executable and runners.js.flags, and that the limits leave it room"
                 )
         return fault
+
+    async def find_difference(self, attempt: Attempt, tools: Tools) -> Difference | None:
+        from halubox_common.difference import reported_difference
+        from halubox_js.build import file_text
+        from halubox_js.faults import find_fault
+        from halubox_js.watch import watched
+
+        program, notes = watched(attempt.program), attempt.build.notes
+        if program is None:
+            return None
+        build = Build(dict.fromkeys(attempt.build.files, file_text(program).encode()))
+        traits = f"{notes['traits']},watch={program.source_lines}"
+        command = self._plain({**notes, "traits": traits}, attempt.limits)
+        again = Attempt(program, build, attempt.limits, await tools.rerun(build, command))
+        return reported_difference(again, find_fault(again), find_fault(attempt))
 
     async def check(self, source: Source, tools: Tools) -> Sequence[Alarm]:
         try:

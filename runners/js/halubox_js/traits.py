@@ -5,6 +5,7 @@ import re
 from halubox.runner import Program
 
 MAX_PACKAGES = 16
+SCRIPTS = (".js", ".mjs", ".cjs")
 # V8 counts these too when it numbers lines.
 OTHER_LINE_ENDS = "\r\u2028\u2029"
 
@@ -16,6 +17,10 @@ _COMPUTED_IMPORT = re.compile(r"""import\s*\(\s*[^\s"']""")
 _COMMONJS_NAME = re.compile(r"(?:const|let|class) +(?:module|exports|require|__filename|__dirname)\b")
 _DEFERRING_WORDS = ("async", "await", ".then", "Promise", "setTimeout", "setInterval", "setImmediate")
 _DEFERRING_CALLS = ("nextTick", "queueMicrotask", ".on(", ".once(", "node:test")
+_NOT_IN_A_FORK = (
+    *("worker_threads", "child_process", "cluster'", 'cluster"', "inspector", "node:test"),
+    *("vm'", 'vm"', "v8'", 'v8"', "FinalizationRegistry", "WebAssembly", "waitAsync", "uptime", "timeOrigin"),
+)
 _CALLBACK = re.compile(r"[(,]\s*(?:function\b|(?:\([^()]*\)|\w+)\s*=>)")
 
 
@@ -37,6 +42,16 @@ def of(program: Program) -> list[str]:
         "exitCode": "exitCode" in test,
     }
     return [name for name, present in traits.items() if present]
+
+
+def scripts(program: Program) -> list[str]:
+    """The text of the job's other modules."""
+    return [data.decode(errors="replace") for name, data in program.files.items() if name.endswith(SCRIPTS)]
+
+
+def needs_threads(text: str) -> bool:
+    """Whether it may use what a fork lacks: V8's own threads, new contexts, or a start time of its own."""
+    return any(word in text for word in _NOT_IN_A_FORK)
 
 
 def required_packages(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 // Compiled code for a library, which spares each test from parsing it.
-// Run as `code-cache.cjs PACKAGE`, this writes the cache to ./cache.
+// Run as `code-cache.cjs PACKAGE`, this writes the cache to ./cache, with the file `inert`
+// if a warm Node may load the library before it forks.
 'use strict';
 
 const fs = require('fs');
@@ -37,6 +38,7 @@ exports.use = function use(folders) {
 };
 
 function make(name) {
+  const loadsInertly = require('./inert.cjs');
   const scripts = [];
   const compilePlainly = Module.prototype._compile;
   Module.prototype._compile = function (source, file, format) {
@@ -52,8 +54,9 @@ function make(name) {
     scripts.push({ file, script, text });
     return run(script, this, file);
   };
-  require(name);
+  const isInert = loadsInertly(() => require(name));
   fs.mkdirSync('cache');
+  if (isInert) fs.writeFileSync('cache/inert', '');
   // Taken after the library has loaded, the cache also holds the functions that loading calls.
   const index = scripts.map(({ file, script, text }, number) => {
     // V8 needs the text too, and takes these encodings without decoding them.

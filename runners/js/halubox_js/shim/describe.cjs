@@ -1,11 +1,20 @@
 // An uncaught value as an event for the runner.
 'use strict';
 
-const { pathToFileURL } = require('url');
+const { fileURLToPath } = require('url');
 const { inspect, types } = require('util');
 
 const MAX_TEXT = 2000;
+const MAX_PLACES = 50;
 const FRAME = /^ +at (?:async )?(?:.*? \()?(.+?):(\d+):(\d+)\)?$/;
+
+// Its path within the job. The job's files lie beside the program and in the first working folder.
+function nameInJob(place, file) {
+  const path = place.startsWith('file:') ? fileURLToPath(place) : place;
+  const folders = [file.slice(0, file.lastIndexOf('/') + 1), `${process.env.HOME}/`];
+  const folder = folders.find((each) => path.startsWith(each));
+  return folder && path.slice(folder.length);
+}
 
 module.exports = function describe(error, file) {
   if (!types.isNativeError(error) && !(error instanceof Error)) {
@@ -25,8 +34,10 @@ module.exports = function describe(error, file) {
     .split('\n')
     .map((line) => line.length < MAX_TEXT && FRAME.exec(line))
     .filter(Boolean);
-  const url = pathToFileURL(file).href;
-  const own = frames.find((frame) => frame[1] === file || frame[1] === url);
+  const places = frames
+    .map((frame) => ({ file: nameInJob(frame[1], file), line: Number(frame[2]), column: Number(frame[3]) }))
+    .filter((place) => place.file)
+    .slice(0, MAX_PLACES);
   const name = error.name === 'Error' ? error.constructor?.name || 'Error' : String(error.name);
   const family = [TypeError, RangeError, ReferenceError, SyntaxError, URIError].find((type) => error instanceof type);
   return {
@@ -35,8 +46,7 @@ module.exports = function describe(error, file) {
     family: family?.name ?? name.slice(0, MAX_TEXT),
     code: typeof error.code === 'string' ? error.code.slice(0, MAX_TEXT) : '',
     message: message.slice(0, MAX_TEXT),
-    line: own ? Number(own[2]) : null,
-    column: own ? Number(own[3]) : 1,
-    in_node: own !== frames[0] && frames[0][1].startsWith('node:'),
+    places,
+    in_node: frames.length > 0 && frames[0][1].startsWith('node:'),
   };
 };

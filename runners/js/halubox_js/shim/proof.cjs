@@ -44,6 +44,7 @@ module.exports = function watch({ file, traits, report, reportError }) {
   let failed = false;
   let exitedBy = null;
   let testStatus = 0;
+  let statusLine = null;
   let testHandlesErrors = false;
   const promises = traits.includes('promises') && require('./unfinished.cjs').promises(callers, inTest);
   const framework = traits.includes('node:test') && require('./unfinished.cjs').nodeTests();
@@ -126,7 +127,7 @@ module.exports = function watch({ file, traits, report, reportError }) {
   if (traits.includes('exitCode')) {
     globalThis.process = new Proxy(process, {
       set: function set(target, key, value) {
-        if (key === 'exitCode' && testLine(set)) testStatus = Number(value ?? 0);
+        if (key === 'exitCode' && testLine(set)) [testStatus, statusLine] = [Number(value ?? 0), testLine(set)];
         return Reflect.set(target, key, value);
       },
     });
@@ -145,7 +146,7 @@ module.exports = function watch({ file, traits, report, reportError }) {
   function conclude(status) {
     if (framework) framework.failures().forEach(uncaught);
     const reported = testStatus || (traits.includes('exitCode') && exitedBy !== 'solution' && status);
-    if (reported) mismatch('process.exitCode', `the test code set the status ${reported}`, null);
+    if (reported) mismatch('process.exitCode', `the test code set the status ${reported}`, statusLine);
     if (failed || status) return;
     if (exitedBy !== 'test') {
       if (exitedBy === 'solution' && traits.includes('deferred')) return;

@@ -8,8 +8,6 @@ const { writeSync } = require('fs');
 
 const REPORT = 3;
 const OLDEST_NODE = 18;
-const [folder, traitList, call, ...codeCaches] = process.argv.splice(2, process.argv.indexOf('--') - 1).slice(0, -1);
-const traits = traitList.split(',');
 
 // V8 has sized its stack and heap by now. While these flags differ from their defaults it rejects
 // the compiled code of Node's own modules, which makes a short run a quarter slower.
@@ -65,7 +63,7 @@ function writeDirectly(name, fd) {
 // Half of a surrogate pair would make the whole event unreadable.
 const wellFormed = (_, value) => (typeof value === 'string' ? Buffer.from(value).toString() : value);
 
-function report(event) {
+function tellEngine(event) {
   try {
     writeAll(REPORT, `\n${typeof event === 'string' ? event : JSON.stringify(event, wellFormed)}\n`);
   } catch {
@@ -73,40 +71,63 @@ function report(event) {
   }
 }
 
-function reportError(error) {
+function describeError(error, file) {
   try {
-    report(require('./describe.cjs')(error, file));
+    const event = require('./describe.cjs')(error, file);
     // Node prints the stack next, and these frames are not the program's.
     const lines = typeof error?.stack === 'string' ? error.stack.split('\n') : [];
     const kept = lines.filter((line) => !(line.startsWith('    at ') && line.includes(`${__dirname}/`)));
-    if (kept.length < lines.length) error.stack = kept.join('\n');
+    if (kept.length < lines.length) Reflect.set(error, 'stack', kept.join('\n'));
+    return event;
   } catch {
-    // The program broke the built-ins, or threw an object that resists reading.
+    return null; // The program broke the built-ins, or threw an object that resists reading.
   }
 }
 
-if (parseInt(process.versions.node, 10) < OLDEST_NODE) process.exit(1); // The runner says why.
-report('started');
-restoreDefaultFlags();
-writeDirectly('stdout', 1);
-writeDirectly('stderr', 2);
-// Left to choose its colours, the console would open process.stderr to see whether it is a terminal.
-const colorMode = Object.getOwnPropertySymbols(console).find((key) => key.description === 'kColorMode');
-if (colorMode) console[colorMode] = false;
+// What is the same for every test, and so is done before a warm Node forks.
+function prepare() {
+  restoreDefaultFlags();
+  writeDirectly('stdout', 1);
+  writeDirectly('stderr', 2);
+  // Left to choose its colours, the console would open process.stderr to see whether it is a terminal.
+  const colorMode = Object.getOwnPropertySymbols(console).find((key) => key.description === 'kColorMode');
+  if (colorMode) console[colorMode] = false;
+}
 
-const isModule = traits.includes('module') && require('./format.cjs')(`${folder}/main.cjs`);
-const file = `${folder}/main.${isModule ? 'mjs' : 'cjs'}`;
-process.argv[1] = file;
-process.mainModule = undefined;
+// Returns the program's file, which runs in the next tick.
+function start(words) {
+  const [folder, traitList, call, ...codeCaches] = words.slice(0, words.indexOf('--'));
+  const traits = traitList.split(',');
+  const isModule = traits.includes('module') && require('./format.cjs')(`${folder}/main.cjs`);
+  const file = `${folder}/main.${isModule ? 'mjs' : 'cjs'}`;
+  process.argv.splice(1, Infinity, file, ...words.slice(words.indexOf('--') + 1));
+  process.mainModule = undefined;
 
-if (traits.includes('imports')) require('./imports.cjs').register();
-if (codeCaches.length) require('./code-cache.cjs').use(codeCaches);
-if (traits.includes('test')) require('./proof.cjs')({ file, traits, report, reportError });
-else process.on('uncaughtExceptionMonitor', reportError);
+  const sourceLines = traits.find((trait) => trait.startsWith('watch='))?.slice('watch='.length);
+  const report = sourceLines ? require('./watch.cjs')(file, tellEngine, Number(sourceLines)) : tellEngine;
+  function reportError(error) {
+    const event = describeError(error, file);
+    if (event) report(event);
+  }
+  if (traits.includes('imports')) require('./imports.cjs').register();
+  if (codeCaches.length) require('./code-cache.cjs').use(codeCaches);
+  if (traits.includes('test')) require('./proof.cjs')({ file, traits, report, reportError });
+  else process.on('uncaughtExceptionMonitor', reportError);
 
-const send = (data) => writeAll(REPORT, data);
-const run = call ? require('./call.cjs')({ file, name: call, report, send }) : Module.runMain;
+  const send = (data) => writeAll(REPORT, data);
+  const run = call ? require('./call.cjs')({ file, name: call, report, send }) : Module.runMain;
 
-for (const name of Object.keys(require.cache)) delete require.cache[name];
-// From a tick, so that no frame of this file lies under the program's.
-process.nextTick(run, file);
+  for (const name of Object.keys(require.cache)) if (name.startsWith(`${__dirname}/`)) delete require.cache[name];
+  // From a tick, so that no frame of this file lies under the program's.
+  process.nextTick(run, file);
+  return file;
+}
+
+if (require.main === module) {
+  if (parseInt(process.versions.node, 10) < OLDEST_NODE) process.exit(1); // The runner says why.
+  tellEngine('started');
+  prepare();
+  start(process.argv.slice(2));
+} else {
+  module.exports = { prepare, start, tellEngine };
+}

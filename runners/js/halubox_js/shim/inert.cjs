@@ -1,0 +1,44 @@
+// Whether a library may be loaded before a fork: loading it changes nothing outside the library,
+// and reads nothing that differs from one process to the next.
+'use strict';
+
+const { readFileSync } = require('fs');
+
+const Module = module.constructor;
+const PLAIN_MODULES = /^(node:)?(assert|buffer|events|path|stream|string_decoder|url|util)(\/|$)/;
+const PLAIN_FACTS = ['arch', 'env', 'platform', 'version', 'versions'];
+const CHANGING_GLOBALS = ['crypto', 'performance', 'queueMicrotask', 'setImmediate', 'setInterval', 'setTimeout'];
+
+// Every value that a global, a member of one or a member of its prototype holds.
+function builtIns() {
+  const values = (owner) => Object.values(Object.getOwnPropertyDescriptors(owner ?? {})).map((each) => each.value);
+  const owners = [Object, Function, Array, String, Number, RegExp, Error, Map, Set, Promise, Symbol, Math, JSON];
+  return [Reflect.ownKeys(globalThis).length, ...owners.flatMap((owner) => [...values(owner), ...values(owner.prototype)])];
+}
+
+module.exports = function loadsInertly(load) {
+  let isInert = true;
+  const noting = (trap) => (...details) => ((isInert = false), Reflect[trap](...details));
+  const watched = (target) => new Proxy(target, { apply: noting('apply') });
+  Math.random = watched(Math.random);
+  for (const name of CHANGING_GLOBALS.filter((each) => each in globalThis)) {
+    const original = globalThis[name];
+    const value = typeof original === 'function' ? watched(original) : new Proxy(original, { get: noting('get') });
+    Object.defineProperty(globalThis, name, { value });
+  }
+  globalThis.process = new Proxy(process, {
+    get: (target, name) => ((isInert &&= PLAIN_FACTS.includes(name)), target[name]),
+  });
+  const loadPlainly = Module._load;
+  Module._load = function (name, ...details) {
+    const found = Module._resolveFilename(name, ...details.slice(0, 2));
+    isInert &&= found.startsWith('/') ? !found.endsWith('.node') : PLAIN_MODULES.test(found);
+    // Many read the clock as they load, which matters only if they seed a generator with it.
+    if (found.startsWith('/')) isInert &&= !/seed/i.test(readFileSync(found, 'latin1'));
+    return loadPlainly.call(this, name, ...details);
+  };
+  const before = builtIns();
+  load();
+  const after = builtIns();
+  return isInert && after.length === before.length && after.every((value, index) => Object.is(value, before[index]));
+};

@@ -1,0 +1,110 @@
+// A warm Node, of which each test gets a fork. It never holds a program. See launcher.c.
+// Usage: warm.cjs ADDON SAFE_KIB [LIBRARY...]
+// Only a pass counts here: the engine runs any other test again in a new Node, which tells what went wrong.
+'use strict';
+
+const { writeSync } = require('fs');
+const { inspect } = require('util');
+const v8 = require('v8');
+const vm = require('vm');
+
+const Module = module.constructor;
+const IN_DOUBT = 125;
+const COMMON_MODULES = ['assert', 'events', 'fs', 'path', 'readline', 'stream', 'url', 'util'];
+const SHIM_MODULES = ['./call.cjs', './format.cjs', './proof.cjs', './stream.cjs', './unfinished.cjs'];
+
+const [addonFile, safeKib, ...libraries] = process.argv.slice(2);
+const addon = { exports: {} };
+process.dlopen(addon, addonFile);
+const { serve, reallyExit, randomWord, processId } = addon.exports;
+const node = process;
+
+for (const name of ['HALUBOX_SYSCALLS', 'HALUBOX_LAUNCHER', 'LD_BIND_NOW']) delete node.env[name];
+node.reallyExit = reallyExit;
+const handleUncaught = node._fatalException;
+node._fatalException = (error, ...details) => {
+  if (handleUncaught(error, ...details)) return true;
+  try {
+    writeSync(2, `${inspect(error)}\n`);
+  } finally {
+    reallyExit(Number(node.exitCode) || 1);
+  }
+};
+
+let hasLoaded = true;
+
+// What Node does when its loop runs dry. Promise callbacks run between the stages.
+function onIdle(stage) {
+  const status = Number(node.exitCode ?? 0);
+  if (stage === 'leave') reallyExit(hasLoaded ? status : IN_DOUBT);
+  if (stage === 'exit') node._exiting = true;
+  node.emit(stage, status);
+}
+
+// A module whose top-level `await` never settles has failed.
+function watchModule(file) {
+  hasLoaded = false;
+  setImmediate(() => import(require('url').pathToFileURL(file).href).then(() => (hasLoaded = true)));
+}
+
+// Node loads and sets up much on first use.
+function rehearse() {
+  const file = `${__dirname}/rehearsal.cjs`;
+  for (let round = 0; round < 3; round++) {
+    Module.runMain(file);
+    delete require.cache[file];
+  }
+  renew(1);
+  onIdle('beforeExit');
+  tellEngine('started');
+}
+
+function collectGarbage() {
+  v8.setFlagsFromString('--expose-gc');
+  const gc = vm.runInNewContext('gc');
+  v8.setFlagsFromString('--no-expose-gc');
+  gc();
+  v8.getHeapCodeStatistics(); // It finishes the sweeping, which would be left to each fork.
+}
+
+// V8 would otherwise compile each function on its first call, in every fork anew.
+function eagerly(load) {
+  v8.setFlagsFromString('--no-lazy --no-enable-lazy-source-positions');
+  try {
+    return load();
+  } finally {
+    v8.setFlagsFromString('--lazy --enable-lazy-source-positions');
+  }
+}
+
+function preload(library) {
+  try {
+    Module.createRequire('/')(library);
+  } catch {
+    // The program's own `require` reports it.
+  }
+}
+
+const { prepare, start, tellEngine } = eagerly(() => require('./start.cjs'));
+prepare();
+eagerly(() => [[...COMMON_MODULES, ...SHIM_MODULES].forEach(require), libraries.forEach(preload)]);
+
+function renew(seed) {
+  // V8 seeds Math.random on its first call, from this flag or else from a state that all forks share.
+  v8.setFlagsFromString(`--random-seed=${seed || 1}`);
+  Object.defineProperty(node, 'pid', { value: processId() });
+  node.chdir('.'); // Node remembers its folder until then.
+}
+
+function launch() {
+  collectGarbage();
+  const command = serve(Number(safeKib), onIdle);
+  renew(randomWord());
+  tellEngine('started');
+  const file = start(command.slice(command.findIndex((word) => word.endsWith('/start.cjs')) + 1));
+  if (file.endsWith('.mjs')) watchModule(file);
+}
+
+// After a turn of the loop, in which Node sets up its ticks.
+node.nextTick(rehearse);
+setImmediate(() => node.nextTick(launch));
