@@ -113,7 +113,9 @@ def test_a_source_cannot_pass_its_error_off_as_ours(box):
 def test_a_binary_too_large_to_build_is_the_programs_fault(box, monkeypatch):
     monkeypatch.setattr("halubox.core.tools.BUILD_LIMITS", Limits(memory=2048, disk=32))
     result = box.run(
-        f"int dp[4000][4000] = {{-1}}; int main() {{ return dp[1][1]; }} // {os.getpid()}", language="cpp", tests=ANY
+        f"int dp[4000][4000] = {{-1}}; int main() {{ return dp[1][1]; }} // {os.getpid()}",
+        language="cpp",
+        tests=ANY,
     )
     assert (result.verdict, result.error.name) == ("compile_error", "compile_disk_limit")
     assert result.hallucination.subcategory == "physical_constraint"
