@@ -1,7 +1,7 @@
 import pytest
 
 from halubox import InputError
-from halubox.cli.config import load_config
+from halubox.datasets.config import load_config
 from halubox.runner import Toolchain
 from halubox.validation.toolchains import parse_runners
 

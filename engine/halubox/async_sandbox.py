@@ -1,8 +1,8 @@
 """The sandbox for asyncio and trio."""
 
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Self
 
 import anyio
@@ -11,6 +11,7 @@ from anyio.abc import TaskGroup
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.core.static import Inspection, parse_source
+from halubox.core.workspace import AsyncWorkspace, LimitsLike
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, CheckerFunction, Compare, Job, Test
 from halubox.model.limits import Limits
@@ -117,6 +118,14 @@ class AsyncSandbox:
     @property
     def workers(self) -> int:
         return self._settings.workers
+
+    @asynccontextmanager
+    async def workspace(self, *, limits: LimitsLike = None) -> AsyncIterator[AsyncWorkspace]:
+        space = await self._opened()[0].workspace(limits)
+        try:
+            yield space
+        finally:
+            space.close()
 
     async def check(
         self, source: str, language: str, *, path: str | None = None, project: Project | None = None

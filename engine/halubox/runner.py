@@ -362,6 +362,14 @@ class Runner(ABC):
         """What is wrong with the source, found without running it. None if there is no static layer."""
         return None
 
+    def environment(self) -> Mapping[str, str]:
+        """What a workspace's commands need to find this toolchain's libraries. PATH's first folder is kept."""
+        return {}
+
+    def interpreter(self) -> Command | None:
+        """What runs a workspace's steps of code. See docs/runners.md for its protocol."""
+        return None
+
     async def warm(self, tools: Tools) -> None:
         """Make the assets that would otherwise wait until they pay."""
         return None

@@ -7,6 +7,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from typing import Self, TypeVar
 
 from halubox.async_sandbox import MOST_HELD, READ_AHEAD, check_jobs, job_of
@@ -14,10 +15,11 @@ from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.engine import Engine, JobLike, Settings
 from halubox.core.forks import forget_unfinished_imports
 from halubox.core.static import Inspection, parse_source
+from halubox.core.workspace import AsyncWorkspace, LimitsLike
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, CheckerFunction, Compare, Test
 from halubox.model.limits import Limits
-from halubox.model.results import Result
+from halubox.model.results import Result, Step
 from halubox.runner import Project
 
 __all__ = ["Inspection", "Sandbox"]
@@ -95,6 +97,48 @@ def _until_error(items: Iterable[Item], errors: list[Exception]) -> Iterator[Ite
         errors.append(error)
 
 
+class Workspace:
+    """See `Sandbox.workspace`. Its methods are those of `AsyncWorkspace`, which describes them."""
+
+    def __init__(self, loop: _Loop, space: AsyncWorkspace) -> None:
+        self._loop, self._space = loop, space
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        async def close() -> None:
+            self._space.close()
+
+        with suppress(InputError):  # The sandbox was closed first, and took it along.
+            _wait(self._loop.submit(close()))
+
+    def exec(
+        self,
+        command: Sequence[str],
+        *,
+        stdin: str | bytes = b"",
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+        limits: LimitsLike = None,
+    ) -> Step:
+        return _wait(
+            self._loop.submit(self._space.exec(command, stdin=stdin, cwd=cwd, env=env, limits=limits))
+        )
+
+    def python(self, code: str, *, limits: LimitsLike = None) -> Step:
+        return _wait(self._loop.submit(self._space.python(code, limits=limits)))
+
+    def read(self, path: str) -> bytes:
+        return _wait(self._loop.submit(self._space.read(path)))
+
+    def write(self, path: str, content: str | bytes) -> None:
+        _wait(self._loop.submit(self._space.write(path, content)))
+
+
 class Sandbox:
     """A pool of warm cells. It is thread-safe, and works in a running event loop and after a fork.
 
@@ -152,6 +196,11 @@ class Sandbox:
     @property
     def workers(self) -> int:
         return self._settings.workers
+
+    def workspace(self, *, limits: LimitsLike = None) -> "Workspace":
+        """A private folder and an interpreter that last across steps. Use it in `with`, or close it."""
+        loop = self._running()
+        return Workspace(loop, _wait(loop.submit(loop.engine.workspace(limits))))
 
     def check(
         self, source: str, language: str, *, path: str | None = None, project: Project | None = None

@@ -95,9 +95,9 @@ def test_integer_keys_come_back_for_apps_only(box):
     [
         ("def g(x): pass", "NameError", "identity", None),
         ("class Solution: pass", "NameError", "identity", None),
-        ("def f(): pass", "TypeError", "data_compliance", None),
+        ("def f(): return 1", "TypeError", "data_compliance", None),
         ("def f(x):\n return [][x]", "IndexError", "structure_access", 2),
-        ("def f(x: List[int]): pass", "NameError", "identity", 1),
+        ("def f(x: List[int]): return x", "NameError", "identity", 1),
         ("def f(x): return f(x)", "RecursionError", "physical_constraint", 1),
         ("class Own(Exception): pass\ndef f(x): raise Own", "Own", None, 2),
         ("def f(x): exit()", "early_exit", None, None),

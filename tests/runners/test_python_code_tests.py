@@ -47,8 +47,8 @@ def test_ways_to_report_a_mismatch(box, code):
     [
         ("def plus(a, b): return 3", CHECK, "identity"),
         ("def add(a): return 3", CHECK, "data_compliance"),
-        ("def add(a, b): pass", "assert add(1, 2)[0] == 3, 'wrong'", "data_compliance"),
-        ("def add(a, b): pass", "assert True\nif add(1, 2) > 3:\n    raise Exception", "data_compliance"),
+        ("def add(a, b): a + b", "assert add(1, 2)[0] == 3, 'wrong'", "data_compliance"),
+        ("def add(a, b): a + b", "assert True\nif add(1, 2) > 3:\n    raise Exception", "data_compliance"),
         ("def add(a, b): assert a > b", CHECK, None),
         (
             "def add(a, b): raise KeyError",

@@ -6,8 +6,8 @@ from rich.table import Table
 from rich.text import Text
 
 from halubox.cli import options, status
-from halubox.cli.config import load_config
 from halubox.core.health import Health, check_host
+from halubox.datasets.config import load_config
 
 
 def _state(works: bool) -> Text:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-from halubox.cli.config import load_config
 from halubox.core.registry import find_language, language_of, runner_classes
+from halubox.datasets.config import load_config
 from halubox.datasets.testfiles.reader import Suite, file_name, read_text
 from halubox.jail.modes import MODES
 from halubox.model.errors import InputError

@@ -73,6 +73,8 @@ class Cells:
         self._open_files: int
         self._pool = Pool(workers, self._new_cell, scheduler)
         self._residents: dict[tuple[str, ...], Pool] = {}
+        self._lent: set[Cell] = set()
+        self._spare: Cell | None = None
         # Each resident tool is large and must warm up by itself, so there are never more than cores.
         self._resident_count = min(workers, len(os.sched_getaffinity(0)))
 
@@ -175,6 +177,7 @@ class Cells:
             "resident": False,
             "serial": False,
             "may_hide": False,
+            "step": "",
         }
 
     async def run(self, job_number: int, batch: "Batch") -> list[Outcome]:
@@ -188,6 +191,27 @@ class Cells:
                 again: Batch = {**batch, "inputs": batch["inputs"][index : index + 1]}
                 outcomes[index] = (await self._pool.run(job_number, again))[0]
         return outcomes
+
+    def lend(self) -> Cell:
+        """A cell of its own for a workspace. Another is started at once, so that the next need not wait."""
+        self._follow_cache()
+        cell, self._spare = self._spare or self._new_cell(), None
+        self._lent.add(cell)
+        self._spare = self._new_cell()
+        self._spare.greet()
+        return cell
+
+    def take_back(self, cell: Cell) -> None:
+        """Ends it, with all that it holds."""
+        if cell in self._lent:
+            self._lent.remove(cell)
+            cell.hang_up()
+            cell.reap(wait=True)
+
+    async def run_step(self, job_number: int, cell: Cell, batch: "Batch") -> Outcome:
+        """It holds a worker only for so long."""
+        async with self._pool.turn(job_number):
+            return (await cell.run(batch))[0]
 
     async def ask(self, job_number: int, batch: "Batch") -> Outcome:
         """A resident tool's answer is the stdout of an outcome with no exit code or signal."""
@@ -215,10 +239,22 @@ class Cells:
     def _follow_cache(self) -> None:
         if self._generation != self._cache.generation:
             self._generation = self._cache.generation
+            self._drop_spare()
             for pool in self._pools():
                 pool.renew()
 
+    def _drop_spare(self) -> None:
+        if spare := self._spare:
+            self._spare = None
+            self._lent.add(spare)
+            self.take_back(spare)
+
     def close(self) -> None:
+        self._drop_spare()
+        for cell in self._lent:
+            cell.hang_up()
+        for cell in list(self._lent):
+            self.take_back(cell)
         for pool in self._pools():
             pool.close()
         for pool in self._pools():

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -26,6 +27,9 @@ from halubox.model.results import Result, TestResult
 from halubox.runner import Command, Runner, Source
 from halubox.validation.jobs import parse_job
 from halubox.validation.toolchains import parse_runners
+
+if TYPE_CHECKING:
+    from halubox.core.workspace import AsyncWorkspace
 
 MOST_WORKERS = 1024
 JobLike = Job | Mapping[str, object]
@@ -131,6 +135,13 @@ class Engine:
             return await inspect(runner, source, tools)
         finally:
             self._shared.jobs_by_language[language] -= 1
+
+    async def workspace(self, limits: Limits | Mapping[str, object] | None) -> "AsyncWorkspace":
+        from halubox.core.workspace import AsyncWorkspace
+
+        space = AsyncWorkspace(self._shared, next(self._job_numbers), limits)
+        await space.start()
+        return space
 
     async def judge(self, job: Job, attachments: Attachments = NO_ATTACHMENTS) -> Result:
         """For a job that `parse_job` has passed. Raises InputError, and nothing else of ours."""

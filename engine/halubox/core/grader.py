@@ -80,9 +80,9 @@ class Grader(Struct):
     async def _grade(self, name: str, test: Test, attempt: Attempt, fed: tuple[bytes, bytes]) -> TestResult:
         outcome = attempt.outcome
         if outcome.breach:
-            return _describe(name, test, outcome, of_breach(outcome, attempt.limits), None)
+            return describe(name, test, outcome, of_breach(outcome, attempt.limits), None)
         passed, wrong, returned = await self._compare(test, outcome, fed)
-        return _describe(
+        return describe(
             name, test, outcome, PASSED if passed else await self._failure(attempt, wrong), returned
         )
 
@@ -133,7 +133,7 @@ def _plain_difference(test: Test, stdin: bytes, result: TestResult) -> Differenc
     return clipped_difference(Difference(call, expected, result.returned or None))
 
 
-def _describe(name: str, test: Test, outcome: Outcome, finding: Finding, returned: str | None) -> TestResult:
+def describe(name: str, test: Test, outcome: Outcome, finding: Finding, returned: str | None) -> TestResult:
     # With nothing to compare it to, the output or the value is what the caller came for.
     wanted_whole = test.output is None and test.code is None and test.call is None
     stdout = outcome.stdout if wanted_whole else outcome.stdout[:STDOUT_KEPT]

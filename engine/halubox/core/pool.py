@@ -2,7 +2,8 @@
 
 import heapq
 import itertools
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from halubox.core.scheduler import Event, Scheduler
@@ -38,6 +39,15 @@ class Pool:
                 return await self._run_on(self._idle.pop() if self._idle else self._start(), batch)
             except CellLost:
                 return await self._run_on(self._start(), batch)
+        finally:
+            self._pass_turn()
+
+    @asynccontextmanager
+    async def turn(self, job_number: int) -> AsyncIterator[None]:
+        """A worker's place, for work in a cell that is not the pool's."""
+        await self._take_turn(job_number)
+        try:
+            yield
         finally:
             self._pass_turn()
 

@@ -242,6 +242,10 @@ class Registry:
             raise SandboxError(runner)
         return runner
 
+    def working(self) -> list[Runner]:
+        """Those whose toolchains are there."""
+        return [runner for runner in self._runners.values() if not isinstance(runner, str)]
+
     def identity(self, runner: Runner) -> str:
         """Changes whenever the same source might build differently."""
         if runner.name not in self._identities:

@@ -53,6 +53,18 @@ class Cell:
         self._socket.setblocking(False)
         self._socket.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, SOCKET_BUFFER)
 
+    def greet(self) -> None:
+        """Lets it set itself up before anyone waits for it. The greeting is far smaller than the buffer."""
+        if not self._greeted:
+            messages = map(marshal.dumps, self._greeting)
+            try:
+                self._socket.sendall(
+                    b"".join(len(data).to_bytes(8) + data for data in messages), _socket.MSG_NOSIGNAL
+                )
+            except OSError:
+                self.interrupt()  # Whoever waits for it then learns that it is lost.
+            self._greeted = True
+
     async def ready(self) -> None:
         if not self._is_ready:
             await self._exchange(() if self._greeted else self._greeting, REPLY_SPARE)

@@ -28,6 +28,8 @@ class Outcome(Struct, frozen=True):
     """What it wrote to descriptor 3."""
     files: dict[str, bytes] = {}
     """The files that were asked for, by their path in the scratch folder."""
+    interpreter_lost: bool = False
+    """In a workspace: its interpreter has ended since the step before."""
 
     @property
     def was_killed(self) -> bool:

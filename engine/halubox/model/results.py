@@ -80,6 +80,13 @@ class TestResult(Struct, kw_only=True):
     """What the job's `fetch` found."""
 
 
+class Step(TestResult, kw_only=True):
+    """One step in a workspace."""
+
+    interpreter_lost: bool = False
+    """The interpreter has ended, and its variables with it. The files are kept."""
+
+
 class Result(Struct, kw_only=True):
     """One job. The verdict, error and label are those of the build or of the first failing test."""
 

@@ -36,10 +36,13 @@ class Builder:
         self._preloads = Preloads(_is_standard) if toolchain.warm else None
         self._installed: dict[str, bool] = {}
         # Symbols that the warm interpreter binds at its start need no binding in each fork.
-        self._env = {"PYTHONINTMAXSTRDIGITS": "0", "LD_BIND_NOW": "1", "MPLBACKEND": "Agg"}
-        self._env |= {"PATH": f"{_COMMANDS}:/usr/local/bin:/usr/bin:/bin", "HALUBOX_PYTHON": executable}
+        self.environment = {"PYTHONINTMAXSTRDIGITS": "0", "LD_BIND_NOW": "1", "MPLBACKEND": "Agg"}
+        self.environment |= {
+            "PATH": f"{_COMMANDS}:/usr/local/bin:/usr/bin:/bin",
+            "HALUBOX_PYTHON": executable,
+        }
         if libraries:
-            self._env["PYTHONPATH"] = os.pathsep.join(libraries)
+            self.environment["PYTHONPATH"] = os.pathsep.join(libraries)
 
     async def build(self, program: Program, tools: Tools) -> Build:
         plan = await self._plan(program, tools)
@@ -73,7 +76,11 @@ class Builder:
         notes = build.notes
         argv = (self._python[0], *filter(None, notes["words"].split("\0")), f"{JOB}/{notes['file']}")
         warm = (*self._python, _SHIM, notes["start"], *self._libraries)
-        return Command(argv, env=self._env, warm=warm, runtime_threads=int(build.secret is not None))
+        return Command(argv, env=self.environment, warm=warm, runtime_threads=int(build.secret is not None))
+
+    def interpreter(self) -> Command:
+        warm = (*self._python, _SHIM, "steps", *self._libraries)
+        return Command((self._python[0], os.devnull), env=self.environment, warm=warm)
 
     async def _plan(self, program: Program, tools: Tools) -> "Plan | None":
         if (code := program.test_code) is None:
@@ -126,4 +133,6 @@ class Builder:
         return sorted(await self._preloads.choose(wanted, 1 + (tools.backlog > 0), probe))
 
     async def _ask(self, code: str, argument: str, tools: Tools) -> Outcome:
-        return await tools.run(Command((*self._python, "-c", code, argument, *self._libraries), self._env))
+        return await tools.run(
+            Command((*self._python, "-c", code, argument, *self._libraries), self.environment)
+        )

@@ -111,7 +111,11 @@ def _is_the_tests(event: _Event, attempt: Attempt) -> bool:
 
     plan = plan_of(program.test_code or "")
     if missing:
-        return missing[1] in (*plan.free, *plan.modules) and missing[1] not in plan.subjects
+        return (
+            not event.mismatch
+            and missing[1] in (*plan.free, *plan.modules)
+            and missing[1] not in plan.subjects
+        )
     hidden = shared & plan.defined
     is_handed_to_itself = any(f"{name}({name})" in (program.test_code or "") for name in hidden)
     is_needed = attempt.build.secret is None and any(program.source.count(f"{name}(") > 1 for name in hidden)

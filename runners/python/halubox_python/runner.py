@@ -1,7 +1,7 @@
 """The Python runner: each test is a fork of a warm interpreter."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -70,6 +70,12 @@ class PythonRunner(Runner):
 
     def command(self, build: Build, limits: Limits) -> Command:
         return self._builder.command(build)
+
+    def environment(self) -> Mapping[str, str]:
+        return {name: value for name, value in self._builder.environment.items() if name != "LD_BIND_NOW"}
+
+    def interpreter(self) -> Command:
+        return self._builder.interpreter()
 
     def cases(self, attempt: Attempt) -> list[Case] | None:
         if b'"kind":"cases"' not in attempt.outcome.report:

@@ -9,6 +9,7 @@ import zlib as _zlib
 from collections.abc import Callable as _Callable
 from typing import Any as _Any
 
+_LARGEST_ANSWER, _BY_DIGEST = 50_000, "an answer that is known by its digest"
 _Function = _Callable[..., _Any]
 
 
@@ -33,6 +34,19 @@ def _evalplus_shaped(value: _Any, shape: str) -> _Any:
     return shapes[shape](value)
 
 
+def _evalplus_digest(value: _Any) -> int:
+    """Equal values have the same. A few answers run to tens of megabytes, which no test could hold."""
+    if isinstance(value, (str, bytes)):
+        data = value.encode(errors="surrogatepass") if isinstance(value, str) else value
+        return hash((len(data), _zlib.crc32(data), _zlib.adler32(data)))
+    if isinstance(value, (dict, set, frozenset)):
+        return hash(frozenset(map(_evalplus_digest, value.items() if isinstance(value, dict) else value)))
+    if isinstance(value, (list, tuple)):
+        is_flat = set(map(type, value)) <= {int, float, bool}
+        return hash((isinstance(value, list), tuple(value if is_flat else map(_evalplus_digest, value))))
+    return hash(value) if isinstance(value, (int, float, complex)) else -(value is None)
+
+
 def _evalplus_record(function: _Function, inputs: list[_Any], shapes: list[str], rule: str) -> bytes:
     """The reference's answers beside their inputs, packed."""
     inputs = [
@@ -41,6 +55,9 @@ def _evalplus_record(function: _Function, inputs: list[_Any], shapes: list[str],
     ]
     answers = [function(*arguments) for arguments in _pickle.loads(_pickle.dumps(inputs))]
     answers = [answer is not None for answer in answers] if rule == "not none" else answers
+    for index, answer in enumerate(answers if not rule else ()):
+        if len(_pickle.dumps(answer)) > _LARGEST_ANSWER:
+            answers[index] = (_BY_DIGEST, _evalplus_digest(answer))
     return _binascii.b2a_base64(_zlib.compress(_pickle.dumps((inputs, answers), 4)), newline=False)
 
 
@@ -65,6 +82,8 @@ def _evalplus_alternative(rule: str, arguments: list[_Any]) -> _Any:
 def _evalplus_accepts(
     actual: _Any, expected: _Any, arguments: list[_Any], rule: str, tolerance: float
 ) -> bool:
+    if isinstance(expected, tuple) and expected[:1] == (_BY_DIGEST,):
+        return bool(_evalplus_digest(actual) == expected[1])
     if rule == "root":
         return bool(
             abs(sum(factor * actual**power for power, factor in enumerate(arguments[0]))) <= tolerance

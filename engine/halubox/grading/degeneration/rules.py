@@ -35,8 +35,8 @@ def degeneration(source: str, syntax: Syntax, *, parses: bool, test: str = "") -
     if all(word.in_comment or word.text[0] in '"\n`' for word in words):
         return "the source has no code"
     outline = syntax.outline(syntax.closed(source)) or Outline((), False)
-    stops_at_its_start = words[-1].text == "{" and not test
-    if not stops_at_its_start and (name := _unwritten_function(outline, test)):
+    # Without a test, a function with nothing in it may be a slip of indentation, or a text that is cut off.
+    if (test or parses or words[-1].in_comment) and (name := _unwritten_function(outline, test)):
         return f"the function {name} is left unwritten"
     if _is_prose(source, words, syntax, parses=parses):
         return "the source is prose, not code"

@@ -22,6 +22,8 @@ def _fingerprint(path: str) -> tuple[int, ...]:
 class Scratch:
     job: str
     work: str
+    writable: str
+    """All that a program can write in. It holds `work`."""
     job_for_writing: str
     writable_proc = "/proc"
     disk = 0
@@ -37,6 +39,9 @@ class Scratch:
         """Make `work` as good as new, with room for `disk` bytes."""
         raise NotImplementedError
 
+    def used(self) -> int:
+        return folders.usage(self.writable, most_entries(self.disk))[0]
+
     def overflows(self, tree: dict[int, list[str]]) -> bool:
         """Whether the program holds more than its share, and must be stopped."""
         return False
@@ -51,6 +56,7 @@ class MountedScratch(Scratch):
 
     job = JOB_FOLDER
     work = SCRATCH_FOLDER
+    writable = "/tmp"
 
     def __init__(self, links: list[tuple[str, str]]) -> None:
         # Programs see a read-only /proc. This one is covered at once, so only the supervisor has it.
@@ -95,7 +101,7 @@ class HostScratch(Scratch):
 
     def __init__(self, folder: str) -> None:
         self.job = self.job_for_writing = f"{folder}/job"
-        self.work = f"{folder}/scratch"
+        self.work = self.writable = f"{folder}/scratch"
         os.mkdir(self.job)
         os.mkdir(self.work)
         self._device = os.stat(self.work).st_dev

@@ -42,22 +42,22 @@ class Capture:
     def __init__(self, limit: int, tail: int = 0) -> None:
         self.reader, self.writer = os.pipe()
         self.total = 0
-        self._limit = limit
+        self.limit = limit
         self._tail = tail
         self._chunks: list[bytes] = []
         self._size = PIPE_BYTES
 
     @property
     def overflowed(self) -> bool:
-        return self.total > self._limit
+        return self.total > self.limit
 
     def read(self) -> int:
         """Call it when the pipe is readable. Returns the count."""
         chunk = os.read(self.reader, self._size)
         if self._tail:
             self._chunks = [(b"".join(self._chunks) + chunk)[-self._tail :]]
-        elif self.total < self._limit:
-            self._chunks.append(chunk[: self._limit - self.total])
+        elif self.total < self.limit:
+            self._chunks.append(chunk[: self.limit - self.total])
         self.total += len(chunk)
         if len(chunk) == PIPE_BYTES == self._size:
             self._size = LARGE_PIPE_BYTES

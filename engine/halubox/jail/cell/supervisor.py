@@ -21,6 +21,7 @@ from halubox.jail.cell.launchers import Launcher
 from halubox.jail.cell.probe import ProbeGuard
 from halubox.jail.cell.scratch import HostScratch, MountedScratch, Scratch
 from halubox.jail.cell.watch import Run
+from halubox.jail.cell.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Supervisor:
         self._scratch, self._ruleset = _seal(setup)
         self._launchers: dict[object, Launcher] = {}
         self._resident: tuple[Run, int] | None = None
+        self._workspace: Workspace | None = None
         self._last_command: object = None
         self._prepared: tuple[Launcher, bytes]
         self._has_seen_a_job = False
@@ -114,10 +116,13 @@ class Supervisor:
 
     def _launch(self, batch: Batch, stdin: int, token_line: bytes, guard_class: type[Guard] = Guard) -> Run:
         quota = batch["quota"]
-        self._scratch.reset(quota["disk"])
+        if not self._workspace:
+            self._scratch.reset(quota["disk"])
         known = self._last_command
         launcher, request = self._prepare(batch)
-        if known is not self._last_command:  # a new launcher's imports may have written there
+        if (
+            known is not self._last_command and not self._workspace
+        ):  # a new launcher's imports may have written there
             self._scratch.reset(quota["disk"])
         folders.write_files(self._scratch.work, batch["scratch_files"])
         guard = guard_class(
@@ -176,10 +181,17 @@ class Supervisor:
             if "job_files" in changes:
                 self._scratch.load_job(batch["job_files"])
             wire.send(self._run_batch(batch))
+            if self._workspace:
+                self._workspace.wait()
             changes = wire.receive()
             batch.update(changes)
 
     def _run_batch(self, batch: Batch) -> list[dict[str, object]]:
+        if batch["step"]:
+            if self._workspace is None:
+                self._scratch.reset(batch["quota"]["disk"])
+                self._workspace = Workspace(self._scratch, self._launch)
+            return [self._workspace.step(batch)]
         if batch["resident"]:
             return [self._ask(batch, message) for message, _ in batch["inputs"]]
         if batch["serial"]:

@@ -13,6 +13,8 @@ from halubox.jail.cell.streams import REPORT_SPARE, Capture
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from halubox.jail.cell.guard import Guard
     from halubox.jail.cell.launchers import Launcher
     from halubox.jail.cell.messages import Quota
@@ -52,6 +54,8 @@ class Run:
         self._unsent = memoryview(b"")
         self._cpu_before = 0.0
         self.exchange_stderr = b""
+        self.meanwhile: Callable[[], object] = int
+        """Called at each look."""
         self._begin()
 
     def _begin(self) -> None:
@@ -71,15 +75,49 @@ class Run:
         while self._ending is None:
             self._step()
         wall = monotonic() - self._started
-        while self._open and (events := [e for e in self._all.poll(0) if e[0] in self._open]):
-            for descriptor, event in events:
-                self._read(descriptor, event)
+        self._drain()
         for descriptor in self._captures:
             os.close(descriptor)
         return self._facts(wall, *self._ending)
 
+    def _drain(self) -> None:
+        while events := [event for event in self._all.poll(0) if event[0] in self._open]:
+            for descriptor, event in events:
+                self._read(descriptor, event)
+            if self._killing_since and self._ending is None:  # It may be writing still.
+                return
+
     def exchange(self, requests: int, message: bytes, quota: Quota) -> bytes | None:
         """With a resident tool. None if it ended instead of answering."""
+        self._ask(requests, message, quota)
+        while self._ending is None:
+            self._step()
+            reply = self._stdout.peek()
+            if not self._killing_since and len(reply) >= 4 + int.from_bytes(reply[:4], "big"):
+                self.exchange_stderr = self._stderr.take()
+                return self._stdout.take()[4:]
+        return None
+
+    def interpret(self, requests: int, message: bytes, quota: Quota, mark: bytes) -> dict[str, object] | None:
+        """With a workspace's interpreter, whose report ends in `mark` after each step. None if it ended."""
+        self._stdout.limit = self._stderr.limit = quota["output"]
+        self._meter.memory = 0
+        self._ask(requests, message, quota)
+        while self._ending is None:
+            self._step()
+            if not self._killing_since and self._report.peek().endswith(mark):
+                self._drain()
+                if breach := self._look(0):
+                    self._stop(breach)
+                if not self._killing_since:
+                    return {**self._spent(), **self._output()}
+        return None
+
+    @property
+    def tree(self) -> dict[int, list[str]]:
+        return procfs.descendants(self._launcher.pid)
+
+    def _ask(self, requests: int, message: bytes, quota: Quota) -> None:
         self._quota = quota
         self._meter.sample(quota["memory"], self.guard.shared_mappings)
         self._cpu_before = self._meter.cpu
@@ -89,16 +127,12 @@ class Run:
         self._requests = requests
         self._unsent = memoryview(len(message).to_bytes(4, "big") + message)
         self._all.register(requests, select.POLLOUT)
-        while self._ending is None:
-            self._step()
-            reply = self._stdout.peek()
-            if not self._killing_since and len(reply) >= 4 + int.from_bytes(reply[:4], "big"):
-                self.exchange_stderr = self._stderr.take()
-                return self._stdout.take()[4:]
-        return None
 
     def spent_on_exchange(self) -> dict[str, object]:
         self._meter.sample(self._quota["memory"], self.guard.shared_mappings)
+        return self._spent()
+
+    def _spent(self) -> dict[str, object]:
         cpu, wall = self._meter.cpu - self._cpu_before, monotonic() - self._started
         return {"cpu_time": cpu, "wall_time": wall, "memory": self._meter.memory}
 
@@ -190,6 +224,7 @@ class Run:
 
     def _look(self, elapsed: float) -> str | None:
         meter, quota = self._meter, self._quota
+        self.meanwhile()
         meter.sample(quota["memory"], self.guard.shared_mappings)
         if meter.memory > quota["memory"]:
             return "memory"
@@ -219,6 +254,10 @@ class Run:
         if breach:
             facts["breach"] = breach
             facts["syscall"] = self.guard.violation or self.guard.refusal
+        return {**facts, **self._output()}
+
+    def _output(self) -> dict[str, object]:
+        facts: dict[str, object] = {}
         if self._stderr.total > self._quota["stderr_kept"]:
             facts["stderr_cut"] = True
         for name, capture in (("stdout", self._stdout), ("stderr", self._stderr), ("report", self._report)):

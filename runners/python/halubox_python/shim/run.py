@@ -65,6 +65,9 @@ def serve(preloads: warmth.Preloads, extras: dict[str, Any]) -> NoReturn:
         solution = extras["sealed"].split(launcher.libc, script, partial(_load_apart, script, folders))
         _conclude(script, _watch_hard_exits(script, script.take_token()), *_run_sealed(script, solution))
     sys.path[:0] = folders
+    if "steps" in extras:
+        sys.argv = [""]
+        extras["steps"].serve(script, _prepare(script), _handle)
     script.plan = read_plan(plan) if plan else script.plan
     if "tracing" in extras:
         script.tracer = extras["tracing"].Tracer(script)

@@ -1,0 +1,1 @@
+"""Thin faces for agents' frameworks. Each needs its extra."""

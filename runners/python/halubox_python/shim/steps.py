@@ -1,0 +1,55 @@
+"""A workspace's interpreter: runs one piece of code after another, in one namespace."""
+
+from __future__ import annotations
+
+import _ast
+import linecache
+import os
+import sys
+
+from . import ending, reports
+from .script import Script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, NoReturn
+
+_MARK_BYTES = 26
+
+
+def serve(script: Script, names: dict[str, Any], handle: Callable[[Script, BaseException], Any]) -> NoReturn:
+    """Each request is a length, a mark and the code. The answer is the status and the mark, on descriptor 3."""
+    requests = open(os.dup(0), "rb")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    number = 0
+    while header := requests.read(4):
+        request, number = requests.read(int.from_bytes(header, "big")), number + 1
+        script.path, script.text = f"<step {number}>", request[_MARK_BYTES:]
+        status = _run(script, names, handle)
+        ending.flush_streams()
+        if os.getpid() != script.pid:  # The code forked, and its child has come back here.
+            break
+        os.write(3, b"\n%3d%s" % (status & 0xFF, request[:_MARK_BYTES]))
+    os._exit(0)
+
+
+def _run(script: Script, names: dict[str, Any], handle: Callable[[Script, BaseException], Any]) -> int:
+    text = script.text.decode()
+    linecache.cache[script.path] = len(text), None, text.splitlines(True), script.path
+    for finder in sys.meta_path:  # A step before may have written a module.
+        getattr(finder, "invalidate_caches", int)()
+    try:
+        tree: Any = compile(text, script.path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        shown = [tree.body.pop()] if tree.body and type(tree.body[-1]) is _ast.Expr else []
+        codes = [compile(tree, script.path, "exec", dont_inherit=True)]
+        codes += [compile(_ast.Interactive(shown), script.path, "single", dont_inherit=True)] if shown else []
+    except Exception as error:
+        reports.report_syntax(script, error)
+        return ending.show(error.with_traceback(None))
+    try:
+        for code in codes:
+            exec(code, names)
+    except BaseException as error:
+        return int(handle(script, error)[0])
+    return 0

@@ -1,0 +1,72 @@
+"""Workspaces, as an agent's builder uses them. Their walls are tested in containment/test_workspaces.py."""
+
+import anyio
+import pytest
+
+from halubox import AsyncSandbox, InputError
+
+
+def test_files_and_variables_last(box):
+    with box.workspace() as space:
+        space.write("data/a.csv", "1,2\n")
+        assert space.exec(["bash", "-c", "wc -l data/a.csv"], limits={"time": 5}).stdout == "1 data/a.csv\n"
+        space.python("x = 20")
+        assert space.python("print(x + 22)").stdout == "42\n"
+        space.write("util.py", "y = 5")
+        assert space.python("import util\nopen('out', 'w').write('é')\nutil.y").stdout == "5\n"
+        assert space.read("out") == "é".encode()
+        done = space.exec(["sh", "-c", 'cat; echo "$A" $0; exit 3', "$(x) 'y'"], stdin="in ", env={"A": "$b"})
+        assert (done.verdict, done.exit_code, done.stdout) == ("runtime_error", 3, "in $b $(x) 'y'\n")
+        assert space.exec(["no-such-command"]).exit_code == 127
+    with pytest.raises(InputError, match="closed"):
+        space.python("x")
+
+
+def test_every_toolchain_is_at_hand(box):
+    script = """
+        echo '#include <cstdio>\nint main() { puts("c"); }' > a.cpp && g++ a.cpp && ./a.out
+        echo 'class A { public static void main(String[] a) { System.out.println("j"); } }' > A.java
+        javac A.java && java A; node -p '"n"'; perl -E 'say "p"'; python -c 'print("y")'
+    """
+    with box.workspace() as space:
+        done = space.exec(["bash", "-c", script])
+    assert done.stdout.split() == list("cjnpy"), done.stderr
+
+
+def test_steps_get_verdicts_and_labels(box):
+    with box.workspace() as space:
+        step = space.python("x = [1]\nx[2]")
+        assert (step.verdict, step.error.line, step.hallucination.subcategory) == (
+            "runtime_error",
+            2,
+            "structure_access",
+        )
+        assert space.python("def (").verdict == "compile_error"
+        assert space.python("raise SystemExit(4)").exit_code == 4
+        slow = space.exec(["sh", "-c", "touch kept; sleep 20 & sleep 20"], limits={"wall": 0.3})
+        assert (slow.verdict, slow.interpreter_lost, space.python("x").stdout) == (
+            "time_limit",
+            False,
+            "[1]\n",
+        )
+        endless = space.python(
+            "print('so far', flush=True)\nfor _ in range(10**10): pass", limits={"time": 0.3}
+        )
+        assert (endless.verdict, endless.interpreter_lost, endless.stdout) == ("time_limit", True, "so far\n")
+        assert (space.python("x").error.name, space.read("kept")) == ("NameError", b"")
+
+
+@pytest.mark.parametrize("backend", ["asyncio", "trio"])
+def test_idle_workspaces_hold_no_worker_and_cancelling_closes(backend):
+    async def main():
+        async with AsyncSandbox(1) as box, box.workspace() as one, box.workspace() as other:
+            await one.python("x = 1")
+            assert (await other.python("x")).error.name == "NameError"
+            assert (await box.run("print(1)", "python", [{"output": "1"}])).verdict == "passed"
+            with anyio.move_on_after(0.2):
+                await other.exec(["sleep", "20"])
+            with pytest.raises(InputError, match="closed"):
+                await other.read("a")
+            assert (await one.python("x")).stdout == "1\n"
+
+    anyio.run(main, backend=backend)
