@@ -4,7 +4,7 @@ from functools import cached_property
 
 from halubox.extraction.bare import has_code
 from halubox.extraction.blocks import Piece
-from halubox.extraction.language import Language, language_of_tag
+from halubox.extraction.language import Language
 from halubox.runner import Part
 
 MOST_BLOCKS = 32
@@ -14,7 +14,7 @@ _CLOSERS = frozenset(")]};")
 class _Block:
     def __init__(self, piece: Piece, language: Language) -> None:
         self.text, self._syntax = piece.text, language.syntax
-        self.is_tagged = piece.tag is not None and language.name in (piece.tag, language_of_tag(piece.tag))
+        self.is_tagged = piece.tag is not None and language.takes(piece.tag)
         self.is_foreign = bool(piece.tag) and not self.is_tagged
         outline = self._syntax.outline(self.text)
         self.parts = outline.parts if outline else ()

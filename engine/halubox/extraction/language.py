@@ -11,6 +11,10 @@ class Language(NamedTuple):
     name: str
     syntax: Syntax
 
+    def takes(self, tag: str) -> bool:
+        """A language may also accept the tag of a close relative."""
+        return tag in (self.name, *self.syntax.fence_tags) or language_of_tag(tag) == self.name
+
 
 @functools.cache
 def _languages_by_tag() -> dict[str, str]:

@@ -106,13 +106,14 @@ def is_in_another_language(reply: str, language: str) -> bool:
     """Whether it has fences, and each of them names something else."""
     known = named_language(language)
     tags = _fence_tags(reply, known)
-    return bool(tags) and not any(tag in _NEUTRAL_TAGS or language_of_tag(tag) == known.name for tag in tags)
+    return bool(tags) and not any(tag in _NEUTRAL_TAGS or known.takes(tag) for tag in tags)
 
 
 def evident_language(reply: str, usual: str) -> str:
     """For problems that take any language: the one that the fences name, or that the text plainly is."""
     language = named_language(usual)
-    found = {language_of_tag(tag) for tag in _fence_tags(reply, language) if tag} - {None}
+    tags = (tag for tag in _fence_tags(reply, language) if tag)
+    found = {language.name if language.takes(tag) else language_of_tag(tag) for tag in tags} - {None}
     if not found:
         outline = language.syntax.outline(extract_code(reply, usual))
         if not (outline and outline.parses):
