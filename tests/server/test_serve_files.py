@@ -7,7 +7,7 @@ import random
 import pytest
 
 from halubox.model.errors import InputError
-from halubox.server.files import plain_path
+from halubox.validation.files import parse_path as plain_path
 
 
 def packed(files):

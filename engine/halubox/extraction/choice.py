@@ -59,8 +59,8 @@ class _Block:
         last = "".join(earlier.text[whole.start : whole.end].rstrip("}; \n").rpartition("\n")[2].split())
         return last not in "".join(self.text[own.start : own.end].split())
 
-    def rank(self, entry_point: str | None) -> int:
-        """How plainly it is an answer."""
+    def rank(self, entry_point: str | None, others: frozenset[str]) -> int:
+        """How plainly it is an answer. `others` are the names that the reply's blocks define."""
         if entry_point in self.written:
             return 6
         if (
@@ -69,7 +69,7 @@ class _Block:
             and any(self.text.startswith("return", part.start) for part in self.parts)
         ):
             return 5  # a function's body
-        if self._syntax.is_program(self.text):
+        if self._syntax.is_program(self.text) or ("main" in self.written and not self.lacks & others):
             return 4
         if any(part.kind != "variable" for part in self.written.values()):
             return 3
@@ -86,7 +86,8 @@ def answer_of(pieces: list[Piece], language: Language, entry_point: str | None, 
     # Failing others, code in another language: the compiler then says what is wrong with it.
     blocks = [block for block in blocks if not block.is_foreign] or blocks
     blocks = [block for n, block in enumerate(blocks) if not any(map(block.quotes, blocks[:n]))]
-    ranks = [(block.rank(entry_point), block.is_complete) for block in blocks]
+    names = frozenset[str]().union(*(block.written for block in blocks))
+    ranks = [(block.rank(entry_point, names), block.is_complete) for block in blocks]
     tied = [block for block, rank in zip(blocks, ranks, strict=True) if rank == max(ranks)]
     chosen = tied[-1] if max(ranks)[0] != 3 else _outermost(tied)
     others = [block for block in blocks if block is not chosen and block.is_complete]
@@ -128,6 +129,7 @@ def _borrowed(chosen: _Block, others: list[_Block], given: frozenset[str]) -> tu
         if part.kind == "import"
         and (part.defines & (needed - given) if part.defines else number in lenders or not has_imports)
     ]
+    imports = [line for line in dict.fromkeys(imports) if line not in chosen.text]
     in_order = sorted(taken, key=lambda offer: (offer[0], offer[1].start))
     return imports, [_whole(others[number].text, part) for number, part in in_order]
 

@@ -50,7 +50,8 @@ class BraceSyntax(TreeSyntax):
     def join(self, prompt: str, given: tuple[Part, ...], code: str, name: str, *, leave_open: bool) -> str:
         """The prompt's imports and helpers, and then code that brings the whole function."""
         code = self.before_tests(code)
-        start = self.preamble(prompt, given, {part.name for part in self.parts(code)} | {name})
+        replaced = {part.name for part in self.parts(code)} | {name}
+        start = "" if code.startswith(prompt) else self.preamble(prompt, given, replaced)
         return f"{start}{code.rstrip()}\n" + (f"{self.empty_block}\n" if leave_open else "")
 
     def preamble(self, prompt: str, given: tuple[Part, ...], replaced: set[str], start: int = 0) -> str:

@@ -24,6 +24,7 @@ PARSE_SECONDS = 0.25
 """Of CPU time. Recovery from errors is quadratic on hostile text; honest text takes a hundredth of this."""
 _CHUNK = 256
 _DEEPEST_CLASS = 8
+_UNIMPLEMENTED = re.compile(r"(?:not ?(?:yet )?|un)implemented", re.IGNORECASE)
 _TO_DO = re.compile(
     r"\bto[- ]?do\b|\bfixme\b|\byour (?:code|solution|impl)|\b(?:goes|code) here\b", re.IGNORECASE
 )
@@ -157,7 +158,7 @@ class TreeSyntax(Syntax, ABC):
         if len(work) != 1:
             return not work
         words = [tree.text_of(node) for node in tree.walk(self.strings, work[0]) if not node.child_count]
-        if words[:2] == ["raise", "NotImplementedError"]:
+        if words[:1] in (["raise"], ["throw"], ["die"]) and _UNIMPLEMENTED.search(tree.text_of(work[0])):
             return True
         parameters = read_names(function, self.names, tree.text_of).bound
         notes = (tree.text_of(node) for node in tree.walk(top=function) if node.type in self.comments)

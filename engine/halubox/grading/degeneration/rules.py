@@ -36,7 +36,7 @@ def degeneration(source: str, syntax: Syntax, *, parses: bool, test: str = "") -
         return "the source has no code"
     outline = syntax.outline(syntax.closed(source)) or Outline((), False)
     # Without a test, a function with nothing in it may be a slip of indentation, or a text that is cut off.
-    if (test or parses or words[-1].in_comment) and (name := _unwritten_function(outline, test)):
+    if (test or parses or words[-1].in_comment) and (name := _unwritten_function(source, outline, syntax, test)):
         return f"the function {name} is left unwritten"
     if _is_prose(source, words, syntax, parses=parses):
         return "the source is prose, not code"
@@ -55,20 +55,21 @@ def _ends_of(source: str) -> str:
     return (head.rpartition("\n")[0] or head) + "\n" + (tail.partition("\n")[2] or tail)
 
 
-def _unwritten_function(outline: Outline, test: str) -> str | None:
-    """The one that the test names or, if there is no test code, the last of a program that has no other."""
-    functions = {part.name: part for part in outline.with_members if part.kind == "function" and part.name}
-    unwritten = [name for name, part in functions.items() if part.unwritten]
-    if not test:
-        return (
-            unwritten[-1] if unwritten and (len(unwritten) == len(functions) or "main" in unwritten) else None
-        )
-    # A constructor is often empty for good reason.
+def _unwritten_function(source: str, outline: Outline, syntax: Syntax, test: str) -> str | None:
+    """One that the program cannot do without. A constructor or a hook is often empty for good reason."""
     classes = {part.name for part in outline.parts if part.kind == "class"}
-    asked = (
-        name for name in unwritten if name not in classes and name != "main" and not name.startswith("_")
-    )
-    return next((name for name in asked if re.search(rf"\b{re.escape(name)}\b", test)), None)
+    functions = [part for part in outline.with_members if part.kind == "function" and part.name not in classes]
+    written = {part.name for part in functions if not part.unwritten}
+    unwritten = [part for part in functions if part.name not in written and not part.name.startswith("_")]
+    if test:
+        written = {name for name in written if name != "main" and re.search(rf"\b{re.escape(name)}\b", test)}
+        unwritten = [part for part in unwritten if part.name != "main" and re.search(rf"\b{re.escape(part.name)}\b", test)]
+    for part in unwritten:
+        has_a_note = any(token.kind == "comment" for token in syntax.tokens(source[part.start : part.end]) or ())
+        is_last = bool(test) and part is outline.parts[-1]
+        if not written or part.name == "main" or is_last or (has_a_note and source.count(part.name) > 1):
+            return part.name
+    return None
 
 
 def _is_prose(source: str, words: list[Word], syntax: Syntax, *, parses: bool) -> bool:

@@ -122,11 +122,12 @@ def _doubt(asked: Any, name: str, arguments: tuple[Any, ...], answer: Any, *, is
 
 def _real_class(module: str, name: str) -> type | None:
     """This side's own class of that name, if the other side could do no harm by naming it."""
-    kind = getattr(sys.modules.get(module), name, None)
+    is_standard = module.partition(".")[0] in getattr(sys, "stdlib_module_names", ("builtins",))
+    is_known = module in sys.modules and (is_standard or module in _VALUE_MODULES)
+    kind = vars(sys.modules[module]).get(name) if is_known else None
     if not isinstance(kind, type):
         return None
-    is_standard = module.partition(".")[0] in getattr(sys, "stdlib_module_names", ("builtins",))
-    is_error = issubclass(kind, BaseException) and is_standard and not module.startswith("unittest")
+    is_error = issubclass(kind, BaseException) and not module.startswith("unittest")
     return kind if is_error or module in _VALUE_MODULES else None
 
 

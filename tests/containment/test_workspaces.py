@@ -1,0 +1,136 @@
+"""A workspace, a job's files and a sealed test are as contained as a plain job."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from halubox import InputError
+from processes import wait_until
+
+PYTHON = ("python", "-c")
+
+
+@pytest.fixture
+def space(cell):
+    with cell.workspace(limits={"memory": 128, "disk": 8, "processes": 16, "time": 5}) as opened:
+        yield opened
+
+
+@pytest.fixture(params=["exec", "python", "file", "sealed"])
+def run(request, cell, space):
+    """Each way in which code gets into a cell beside a plain job."""
+    return {
+        "exec": lambda code: space.exec([*PYTHON, code]),
+        "python": space.python,
+        "file": lambda code: cell.run("import m", "python", [{"input": ""}], files={"m.py": code}).tests[0],
+        "sealed": lambda code: cell.run(code, "python", [{"code": "assert True"}], sealed=True).tests[0],
+    }[request.param]
+
+
+def test_the_walls_stand(run, tmp_path, victim):
+    (tmp_path / "secret").write_text("x")
+    assert run(f"open({str(tmp_path / 'secret')!r})").verdict == "runtime_error"
+    run(f"open({str(tmp_path / 'new')!r}, 'w')")
+    assert not (tmp_path / "new").exists()
+    assert run("import ctypes; ctypes.CDLL(None).unshare(0)").verdict == "forbidden_syscall"
+    assert run(f"import os; os.kill({victim.pid}, 15)").verdict != "passed"
+    assert victim.poll() is None
+    assert run("import ctypes; print(ctypes.CDLL(None).prctl(4, 0, 0, 0, 0))").stdout == "-1\n"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        assert run(f"import socket; socket.create_connection({listener.getsockname()}, 1)").verdict != "passed"
+    assert run("x = b'x' * (400 << 20)").verdict == "memory_limit"
+
+
+def test_limits_hold_for_the_whole(space):
+    assert space.python("x = b'x' * (80 << 20)").verdict == "passed"
+    assert space.exec([*PYTHON, "x = b'x' * (80 << 20)"]).verdict == "memory_limit"
+    space.write("a", bytes(5 << 20))
+    with pytest.raises(OSError, match="space"):
+        space.write("b", bytes(5 << 20))
+    assert space.exec(["sh", "-c", "head -c 5000000 /dev/zero > b"]).verdict == "output_limit"
+    assert space.exec(["rm", "a", "b"]).verdict == "passed"
+    threads = "import threading as t, time\nfor _ in range(10): t.Thread(target=time.sleep, args=[9], daemon=True).start()"
+    assert space.python(threads).verdict == "passed"
+    assert space.exec([*PYTHON, threads]).verdict == "runtime_error"
+
+
+def test_read_and_write_follow_no_link_out(space, tmp_path):
+    (tmp_path / "secret").write_text("x")
+    space.exec(["sh", "-c", f"ln -s {tmp_path} folder; ln -s /etc/passwd file; mkfifo pipe; echo 1 > a; ln -s a b"])
+    for path in ("folder/secret", "file", "../../../../etc/passwd", str(tmp_path / "secret"), "pipe"):
+        with pytest.raises(OSError):
+            space.read(path)
+    for path in ("file", "pipe", "/etc/new"):
+        with pytest.raises(OSError):
+            space.write(path, "y")
+    with contextlib.suppress(OSError):  # Where the cell has a /tmp of its own, the file lands there.
+        space.write("folder/secret", "y")
+    assert ((tmp_path / "secret").read_text(), space.read("b")) == ("x", b"1\n")
+
+
+def test_workspaces_and_jobs_see_nothing_of_each_other(cell, space):
+    space.write("mine", "x")
+    path = space.python("import os; print(os.path.abspath('mine'))").stdout.strip()
+    with cell.workspace() as other:
+        assert other.exec(["cat", path]).verdict == "runtime_error"
+    assert cell.run(f"open({path!r})", "python", [{"input": ""}]).verdict == "runtime_error"
+
+
+def test_an_idle_interpreter_does_not_run(space):
+    space.python("import threading, time\nticks = []\ndef tick():\n  for _ in range(500): ticks.append(time.sleep(.01))")
+    space.python("threading.Thread(target=tick, daemon=True).start()")
+    time.sleep(1)
+    assert int(space.python("len(ticks)").stdout) < 50
+
+
+def test_one_that_wakes_itself_is_ended(space):
+    waking = """
+import ctypes, struct, threading, time
+libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
+libc.timer_create(1, struct.pack("qii48x", 0, 18, 0), ctypes.byref(timer))
+libc.timer_settime(timer, 0, struct.pack("4q", 0, 10**7, 0, 10**7), None)
+def spin(end=time.time() + 8):
+    while time.time() < end: pass
+threading.Thread(target=spin).start()
+"""
+    assert space.python(waking).verdict == "passed"
+    wait_until(lambda: space.exec(["true"]).interpreter_lost, 6)
+
+
+@pytest.mark.parametrize("path", ["../a", "/tmp/a", "a/../../b", ""])
+def test_a_jobs_paths_stay_inside(cell, path):
+    for options in ({"files": {path: "x"}}, {"fetch": [path]}):
+        with pytest.raises(InputError, match="relative path"):
+            cell.run("", "python", [{"input": ""}], **options)
+
+
+def test_fetch_follows_no_link(cell):
+    source = "import os\nos.symlink('/etc/passwd', 'a.txt'); os.symlink('/etc', 'd'); open('b.txt', 'w').write('1')"
+    result = cell.run(source, "python", [{"input": ""}], fetch=["*.txt", "d/passwd", "**/passwd"])
+    assert result.tests[0].files == {"b.txt": b"1"}
+    assert result.to_dict()["tests"][0]["files"] == {"b.txt": {"base64": "MQ=="}}
+
+
+def test_killing_the_embedder_leaves_nothing(mode, tmp_path):
+    code = (
+        f"from halubox import Sandbox\nspace = (box := Sandbox(1, {mode!r})).workspace()\nspace.write('a', 'x')\n"
+        "space.python('import subprocess; subprocess.Popen([\"sleep\", \"30\"])')\nprint(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes) as embedder:
+        embedder.stdout.readline()
+        children = psutil.Process(embedder.pid).children(recursive=True)
+        assert "sleep" in [child.name() for child in children]
+        embedder.kill()
+
+    def is_alive(child):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return child.status() != psutil.STATUS_ZOMBIE
+
+    wait_until(lambda: not any(map(is_alive, children)) and not list(tmp_path.iterdir()), 20)
