@@ -75,8 +75,8 @@ class Syntax:
         """All but white space, in order. None if they cannot be told."""
         return None
 
-    def outline(self, text: str) -> Outline | None:
-        """None if it cannot be told."""
+    def outline(self, text: str, *, names: bool = True) -> Outline | None:
+        """None if it cannot be told. Without `names`, parts need not say what they define, use and show."""
         return None
 
     def closed(self, text: str) -> str:

@@ -43,7 +43,9 @@ def test_the_walls_stand(run, tmp_path, victim):
     assert victim.poll() is None
     assert run("import ctypes; print(ctypes.CDLL(None).prctl(4, 0, 0, 0, 0))").stdout == "-1\n"
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        assert run(f"import socket; socket.create_connection({listener.getsockname()}, 1)").verdict != "passed"
+        assert (
+            run(f"import socket; socket.create_connection({listener.getsockname()}, 1)").verdict != "passed"
+        )
     assert run("x = b'x' * (400 << 20)").verdict == "memory_limit"
 
 
@@ -62,7 +64,9 @@ def test_limits_hold_for_the_whole(space):
 
 def test_read_and_write_follow_no_link_out(space, tmp_path):
     (tmp_path / "secret").write_text("x")
-    space.exec(["sh", "-c", f"ln -s {tmp_path} folder; ln -s /etc/passwd file; mkfifo pipe; echo 1 > a; ln -s a b"])
+    space.exec(
+        ["sh", "-c", f"ln -s {tmp_path} folder; ln -s /etc/passwd file; mkfifo pipe; echo 1 > a; ln -s a b"]
+    )
     for path in ("folder/secret", "file", "../../../../etc/passwd", str(tmp_path / "secret"), "pipe"):
         with pytest.raises(OSError):
             space.read(path)
@@ -83,7 +87,9 @@ def test_workspaces_and_jobs_see_nothing_of_each_other(cell, space):
 
 
 def test_an_idle_interpreter_does_not_run(space):
-    space.python("import threading, time\nticks = []\ndef tick():\n  for _ in range(500): ticks.append(time.sleep(.01))")
+    space.python(
+        "import threading, time\nticks = []\ndef tick():\n  for _ in range(500): ticks.append(time.sleep(.01))"
+    )
     space.python("threading.Thread(target=tick, daemon=True).start()")
     time.sleep(1)
     assert int(space.python("len(ticks)").stdout) < 50
@@ -91,10 +97,11 @@ def test_an_idle_interpreter_does_not_run(space):
 
 def test_one_that_wakes_itself_is_ended(space):
     waking = """
-import ctypes, struct, threading, time
+import ctypes, signal, struct, threading, time
+signal.signal(signal.SIGCONT, lambda *_: None)
 libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
 libc.timer_create(1, struct.pack("qii48x", 0, 18, 0), ctypes.byref(timer))
-libc.timer_settime(timer, 0, struct.pack("4q", 0, 10**7, 0, 10**7), None)
+libc.timer_settime(timer, 0, struct.pack("4q", 0, 0, 1, 0), None)
 def spin(end=time.time() + 8):
     while time.time() < end: pass
 threading.Thread(target=spin).start()
@@ -120,10 +127,12 @@ def test_fetch_follows_no_link(cell):
 def test_killing_the_embedder_leaves_nothing(mode, tmp_path):
     code = (
         f"from halubox import Sandbox\nspace = (box := Sandbox(1, {mode!r})).workspace()\nspace.write('a', 'x')\n"
-        "space.python('import subprocess; subprocess.Popen([\"sleep\", \"30\"])')\nprint(flush=True); input()"
+        'space.python(\'import subprocess; subprocess.Popen(["sleep", "30"])\')\nprint(flush=True); input()'
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", code], env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes) as embedder:
+    with subprocess.Popen(
+        [sys.executable, "-c", code], env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes
+    ) as embedder:
         embedder.stdout.readline()
         children = psutil.Process(embedder.pid).children(recursive=True)
         assert "sleep" in [child.name() for child in children]

@@ -44,11 +44,41 @@ def test_humanevalpack_takes_its_language_from_the_id_and_can_run_the_bugs(load,
     assert judge(load([row], field="buggy_solution")) == [WRONG]
 
 
-def test_evalplus_is_refused_with_a_remedy(load, judge):
-    rows = [HUMANEVAL | {"base_input": [[1]], "plus_input": [[2]]}]
-    with pytest.raises(InputError, match="EvalPlus, which stores no expected outputs"):
-        load(rows)
-    assert judge(load(rows, format="humaneval")) == [OK]
+def test_evalplus_gets_its_answers_from_the_reference(box, load):
+    problem = {
+        "task_id": "Mbpp/2",
+        "prompt": '"""Shared elements."""\n',
+        "entry_point": "similar_elements",
+        "canonical_solution": "def similar_elements(a, b):\n  return tuple(set(a) & set(b)) + a[:0]\n",
+        "base_input": [[[1, 2, 3], [3, 2]]],
+        "plus_input": [[[], []]],
+        "atol": 0,
+    }
+    bodies = ("[x for x in b if x in a]", "[a[0] * 0 + x for x in b] or a[0]", "a")
+    samples = [
+        {"task_id": "Mbpp/2", "solution": f"def similar_elements(a, b): return {body}"} for body in bodies
+    ]
+    results = box.run_many(sample.job for sample in load(samples, [problem]).samples())
+    assert [[test.verdict for test in result.tests] for result in results] == [
+        ["passed", "passed"],
+        ["passed", "runtime_error"],
+        ["wrong_answer", "skipped"],
+    ]
+
+
+def test_bigcodebench_and_kodcode_run_their_frameworks(load, judge):
+    cases = (
+        "import unittest\nclass TestCases(unittest.TestCase):\n  def test_a(self): self.assertEqual(f(4), 2)"
+    )
+    prompt = 'import math\ndef f(x):\n    """The root."""\n'
+    rows = [
+        {"complete_prompt": prompt, "test": cases, "entry_point": "f", "libs": "['math']"},
+        {"prompt": prompt, "test": cases, "entry_point": "f", "libs": ["math"]},
+        {"question": "The root.", "test": "from solution import f\ndef test_f(): assert f(4) == 2"},
+    ]
+    samples = [{"task_id": 1, "solution": f"def f(x): return {body}"} for body in ("x ** 0.5", "x", "1 / 0")]
+    for row in rows:
+        assert judge(load(samples, [{"task_id": 1, **row}])) == ["passed", "wrong_answer", "runtime_error"]
 
 
 def test_mbpp_runs_setup_after_the_solution(load, judge):

@@ -52,7 +52,7 @@ def _of_missing(
 def _defines(source: str, name: str, syntax: Syntax) -> bool:
     """Whether it is one of the program's own classes or functions."""
     last = name.replace("::", ".").rpartition(".")[2]
-    outline = syntax.outline(syntax.closed(source))
+    outline = syntax.outline(syntax.closed(source), names=False)
     parts = outline.with_members if outline else []
     return name in ("this", "main") or any(part.name == last and part.kind != "variable" for part in parts)
 

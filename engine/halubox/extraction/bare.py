@@ -28,7 +28,9 @@ def without_sentences(text: str, syntax: Syntax) -> str:
     if not code:
         return text
     start = max((n + 1 for n in sentences if n < code[0]), default=0)
-    end = next((n for n in sentences if n > code[-1] or (n > code[0] and not lines[n - 1].strip())), len(lines))
+    end = next(
+        (n for n in sentences if n > code[-1] or (n > code[0] and not lines[n - 1].strip())), len(lines)
+    )
     kept = "\n".join(lines[start:end])
     # A sentence in the middle of a program is the program's own fault, and one in a docstring is no talk.
     if '"""' in "".join(lines[:start]) or kept.count('"""') % 2 or (not start and code[-1] > end):
@@ -39,5 +41,5 @@ def without_sentences(text: str, syntax: Syntax) -> str:
 
 
 def _parses(text: str, syntax: Syntax) -> bool:
-    outline = syntax.outline(text)
+    outline = syntax.outline(text, names=False)
     return bool(outline and outline.parses)

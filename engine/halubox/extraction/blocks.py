@@ -161,7 +161,7 @@ class _Reader:
         code = self._text[start:end]
         if not any(sign in code for sign in "\"'`/#<="):  # Nothing in it could open a string or a comment.
             return True
-        outline = self._language.syntax.outline(code)
+        outline = self._language.syntax.outline(code, names=False)
         if outline is None or not outline.parses:
             return outline is None
         tokens = () if code.endswith("\n") else self._language.syntax.tokens(code)
@@ -169,7 +169,7 @@ class _Reader:
 
     def _quotes(self, start: int, end: int, marks: list[re.Match[str]]) -> bool:
         code = self._text[start:end]
-        outline = self._language.syntax.outline(code)
+        outline = self._language.syntax.outline(code, names=False)
         if not (outline and outline.parses):
             return False
         tokens = self._language.syntax.tokens(code) or ()

@@ -13,7 +13,7 @@ from typing import ClassVar, Literal
 from tree_sitter import Language, Node, Parser
 
 from halubox.runner import Outline, Part, Syntax, Token
-from halubox_common.names import NameRules, read_names
+from halubox_common.names import NameRules, Names, read_names
 
 Kind = Literal["import", "function", "class", "variable", "statement"]
 
@@ -123,19 +123,19 @@ class TreeSyntax(Syntax, ABC):
             return Token("name" if node.is_named else "keyword", text, start)
         return Token("symbol", text, start)
 
-    def outline(self, text: str) -> Outline | None:
+    def outline(self, text: str, *, names: bool = True) -> Outline | None:
         if not (tree := self.parse(text)):
             return None
-        return Outline(self._parts(tree, tree.root, _DEEPEST_CLASS), not tree.root.has_error)
+        return Outline(self._parts(tree, tree.root, _DEEPEST_CLASS, names), not tree.root.has_error)
 
-    def _parts(self, tree: Tree, parent: Node, depth: int) -> tuple[Part, ...]:
-        return tuple(self._part(tree, node, depth) for node in self.code_in(parent))
+    def _parts(self, tree: Tree, parent: Node, depth: int, with_names: bool) -> tuple[Part, ...]:
+        return tuple(self._part(tree, node, depth, with_names) for node in self.code_in(parent))
 
-    def _part(self, tree: Tree, node: Node, depth: int) -> Part:
+    def _part(self, tree: Tree, node: Node, depth: int, with_names: bool) -> Part:
         kind, name_node, body = self.identify(node)
         name = tree.text_of(name_node)
-        members = self._parts(tree, body, depth - 1) if body and depth and kind == "class" else ()
-        names = read_names(node, self.names, tree.text_of)
+        members = self._parts(tree, body, depth - 1, with_names) if body and depth and kind == "class" else ()
+        names = read_names(node, self.names, tree.text_of) if with_names else Names()
         uses = (names.read - names.bound).union(*(member.uses for member in members))
         defines = {name} if kind in ("function", "class") else names.bound | {name}
         return Part(

@@ -82,10 +82,10 @@ class PythonSyntax(TreeSyntax):
     def does_nothing(self, tree: Tree, statement: Node) -> bool:
         return _expression(statement).type in ("pass_statement", "ellipsis", "string", *_IMPORTS)
 
-    def outline(self, text: str) -> Outline | None:
+    def outline(self, text: str, *, names: bool = True) -> Outline | None:
         """A built-in name is not one that the source lacks."""
-        if not (found := super().outline(text)):
-            return None
+        if not ((found := super().outline(text, names=names)) and names):
+            return found
         given = _BUILTINS.difference(*(part.defines for part in found.parts))
         return Outline(
             tuple(structs.replace(part, uses=part.uses - given) for part in found.parts), found.parses

@@ -21,7 +21,7 @@ ROUNDS_WITHOUT_A_CUT = 25
 
 _BLOCK_WORDS = 30
 _LONG_WORD = 200
-_PATTERN_WORDS = 100
+_PATTERN_WORDS, _WORDS_READ = 100, 3000
 _GRAM, _ENDING = 6, 10
 _DATA_SYMBOLS = frozenset(",[]{}()-.:=>'\"\n")
 
@@ -65,7 +65,14 @@ def _least_copies(unit: list[Word], *, at_a_cut: bool) -> float:
 
 def endless_pattern(words: list[Word], keywords: frozenset[str], *, cut_off: bool) -> bool:
     """Whether the text ends in many rounds of one pattern."""
-    words = [word for word in words[:-1] if word.text != "-"]  # The last may be torn, and -1 is like 1.
+    words = [word for word in words[-_WORDS_READ:] if word.text != "-"]  # -1 is like 1.
+    # The last word may be torn, and a string that is torn falls into several.
+    tail = [word.text for word in words[-8:]]
+    words = words[
+        : -next(
+            (len(tail) - at for at, text in enumerate(tail) if text in "'\"<" and "\n" not in tail[at:]), 1
+        )
+    ]
     blurred = _rounds([shape(word, keywords) for word in words])
     if not cut_off:
         return blurred >= ROUNDS_WITHOUT_A_CUT

@@ -5,6 +5,8 @@ Length alone is no evidence, and neither is a pattern that comes to a proper end
 
 import re
 from collections import Counter
+from math import log2
+from string import punctuation
 
 from halubox.grading.degeneration.repetition import DEFINITION_COPIES, endless_pattern, stutter
 from halubox.grading.degeneration.words import (
@@ -18,11 +20,12 @@ from halubox.grading.degeneration.words import (
 from halubox.grading.prose import is_sentence
 from halubox.runner import Outline, Syntax
 
-_WINDOW = 24_000
+_WINDOW = 16_000
 """Characters read at each end of a longer source. A model that loses its way stays lost to the end."""
 _PROSE_SHARE = 0.7
 _LEAST_STRAY_BRACKETS = 5
 _BLOB = 40
+_NOISE_BITS = 5.7
 
 
 def degeneration(source: str, syntax: Syntax, *, parses: bool, test: str = "") -> str | None:
@@ -34,9 +37,11 @@ def degeneration(source: str, syntax: Syntax, *, parses: bool, test: str = "") -
     words = split_words(source, syntax)
     if all(word.in_comment or word.text[0] in '"\n`' for word in words):
         return "the source has no code"
-    outline = syntax.outline(syntax.closed(source)) or Outline((), False)
+    outline = syntax.outline(syntax.closed(source), names=False) or Outline((), False)
     # Without a test, a function with nothing in it may be a slip of indentation, or a text that is cut off.
-    if (test or parses or words[-1].in_comment) and (name := _unwritten_function(source, outline, syntax, test)):
+    if (test or parses or words[-1].in_comment) and (
+        name := _unwritten_function(source, outline, syntax, test)
+    ):
         return f"the function {name} is left unwritten"
     if _is_prose(source, words, syntax, parses=parses):
         return "the source is prose, not code"
@@ -45,7 +50,7 @@ def degeneration(source: str, syntax: Syntax, *, parses: bool, test: str = "") -
         return f"a function is repeated {copies} times"
     if reason := _repetition(words, outline, syntax, parses=parses):
         return reason
-    return "the source is gibberish, not code" if _is_gibberish(words, parses=parses) else None
+    return "the source is gibberish, not code" if _is_gibberish(source, words, parses=parses) else None
 
 
 def _ends_of(source: str) -> str:
@@ -58,14 +63,22 @@ def _ends_of(source: str) -> str:
 def _unwritten_function(source: str, outline: Outline, syntax: Syntax, test: str) -> str | None:
     """One that the program cannot do without. A constructor or a hook is often empty for good reason."""
     classes = {part.name for part in outline.parts if part.kind == "class"}
-    functions = [part for part in outline.with_members if part.kind == "function" and part.name not in classes]
+    functions = [
+        part for part in outline.with_members if part.kind == "function" and part.name not in classes
+    ]
     written = {part.name for part in functions if not part.unwritten}
     unwritten = [part for part in functions if part.name not in written and not part.name.startswith("_")]
     if test:
         written = {name for name in written if name != "main" and re.search(rf"\b{re.escape(name)}\b", test)}
-        unwritten = [part for part in unwritten if part.name != "main" and re.search(rf"\b{re.escape(part.name)}\b", test)]
+        unwritten = [
+            part
+            for part in unwritten
+            if part.name != "main" and re.search(rf"\b{re.escape(part.name)}\b", test)
+        ]
     for part in unwritten:
-        has_a_note = any(token.kind == "comment" for token in syntax.tokens(source[part.start : part.end]) or ())
+        has_a_note = any(
+            token.kind == "comment" for token in syntax.tokens(source[part.start : part.end]) or ()
+        )
         is_last = bool(test) and part is outline.parts[-1]
         if not written or part.name == "main" or is_last or (has_a_note and source.count(part.name) > 1):
             return part.name
@@ -73,6 +86,8 @@ def _unwritten_function(source: str, outline: Outline, syntax: Syntax, test: str
 
 
 def _is_prose(source: str, words: list[Word], syntax: Syntax, *, parses: bool) -> bool:
+    if parses and "(" in source and "=" in source:  # Such a source has code, and most sources are such.
+        return False
     prose = code = 0
     for line in split_lines([word for word in words if not word.in_comment or word.text == "\n"]):
         texts = ["0" if len(word.text) > 1 and word.text[0] == '"' else word.text for word in line]
@@ -99,7 +114,7 @@ def _repetition(words: list[Word], outline: Outline, syntax: Syntax, *, parses: 
     )
     # Comments, imports and variables that nothing uses lead nowhere, cut off or not.
     leads_nowhere = words[-1].in_comment or (
-        len(outline.parts) > 20 and all(part.kind in ("import", "variable") for part in outline.parts[-20:])
+        len(outline.parts) > 20 and all(part.kind in ("import", "variable") for part in outline.parts[-21:-1])
     )
     reason = stutter(words, cut_off=cut_off or words[-1].in_comment)
     if not reason and (cut_off or leads_nowhere) and endless_pattern(words, syntax.keywords, cut_off=cut_off):
@@ -107,7 +122,7 @@ def _repetition(words: list[Word], outline: Outline, syntax: Syntax, *, parses: 
     return reason
 
 
-def _is_gibberish(words: list[Word], *, parses: bool) -> bool:
+def _is_gibberish(source: str, words: list[Word], *, parses: bool) -> bool:
     """It is one long word or has none, or is full of control characters or of brackets that close nothing."""
     code = [word for word in words if not word.in_comment and word.text != "\n"]
     if len(code) <= 2:
@@ -116,7 +131,17 @@ def _is_gibberish(words: list[Word], *, parses: bool) -> bool:
         return True
     if parses:
         return False
+    if _is_noise(source):
+        return True
     stray = unmatched(words)[1]
     brackets = sum(word.text in "()[]{}" for word in code)
     has_no_word = len(code) >= 8 and not any(word.is_name for word in code)
     return has_no_word or (stray >= _LEAST_STRAY_BRACKETS and 4 * stray >= brackets)
+
+
+def _is_noise(text: str) -> bool:
+    """Whether all keys of the keyboard are about equally likely. Code has under 5.5 bits a character."""
+    counts = Counter(text.encode("ascii", "ignore"))
+    total = counts.total()
+    bits = -sum(count / total * log2(count / total) for count in counts.values())
+    return bits > _NOISE_BITS and sum(counts[ord(mark)] for mark in punctuation) > total / 5
