@@ -11,6 +11,7 @@ from halubox.model.jobs import Job
 from halubox.model.limits import Limits
 
 TOOL_LIMITS = Limits(time=10, memory=1024)
+WIDE_HELP = "Go beyond the seeds in every way, even where the problem seems not to allow it."
 
 campaign_options = options.stack(
     click.option(
@@ -27,7 +28,7 @@ campaign_options = options.stack(
         help="Tests to generate.",
     ),
     click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same run."),
-    click.option("--wide", is_flag=True, help="Leave the seeds' signs and ranges. Best with a validator."),
+    click.option("--wide", is_flag=True, help=WIDE_HELP),
 )
 
 

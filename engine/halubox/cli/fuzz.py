@@ -64,6 +64,9 @@ def _lines(report: Report, file: str, job: Job) -> Iterator[str]:
         )
         if report.verdict == "wrong_answer":
             yield from _block("got", report.actual or "")
+        if report.beyond is not None:
+            place = f"beyond the seeds ({', '.join(report.beyond)}), so check that the problem allows it"
+            yield from _block("lies", place if report.beyond else "within what the seeds show")
     yield (
         f"\npass rate {report.pass_rate:.1%}, at least {report.lower_bound:.1%} with"
         f" {1 - report.epsilon_e:.4g} confidence:"

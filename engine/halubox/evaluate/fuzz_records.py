@@ -20,7 +20,7 @@ class FuzzRow(Struct, kw_only=True):
     task_id: str
     sample: int
     verdict: Verdict
-    """That of the first failing test."""
+    """That of the counterexample."""
     passed: int
     total: int
     skipped: int = 0
@@ -28,7 +28,9 @@ class FuzzRow(Struct, kw_only=True):
     error: Error | None = None
     hallucination: Hallucination | None = None
     counterexample: str | None = None
-    """The first failing input, cut if it is long."""
+    """The first failing input within the seeds, or else beyond them. It is cut if it is long."""
+    beyond: list[str] | None = None
+    """The ways in which the counterexample goes beyond the seeds."""
     cpu_time: float = 0.0
     wall_time: float = 0.0
     """Both are summed over its generated tests."""

@@ -7,14 +7,24 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
+from halubox.core.registry import syntax_of
 from halubox.datasets import Sample
+from halubox.fuzz.harness import Seeds
 from halubox.fuzz.oracle import Dropped, Oracle
-from halubox.fuzz.seeds import benchmark_seeds
+from halubox.fuzz.reach import hints_in
 from halubox.fuzz.suite import draw_suite, drawing_from, infer_space
 from halubox.fuzz.trials import Judge, run_one
 from halubox.grading import values
 from halubox.model.errors import InputError
-from halubox.model.jobs import Test
+from halubox.model.jobs import Job, Test
+
+STATEMENT_KEYS = ("text", "prompt", "description")
+
+
+class FuzzPlan(Struct, frozen=True):
+    count: int
+    seed: int = 0
+    wide: bool = False
 
 
 class TaskSuite(Struct, kw_only=True, omit_defaults=True):
@@ -24,6 +34,7 @@ class TaskSuite(Struct, kw_only=True, omit_defaults=True):
     task_id: str
     count: int
     seed: int
+    wide: bool = False
     not_fuzzed: str | None = None
     """Why there are no tests."""
     detail: str | None = None
@@ -31,35 +42,50 @@ class TaskSuite(Struct, kw_only=True, omit_defaults=True):
     """How they were made."""
     dropped: Dropped | None = None
     tests: list[Test] = []
+    beyond: list[list[str]] = []
+    """For each test, the ways in which it goes beyond the seeds."""
 
 
-def make_suite(judge: Judge, task_id: str, reference: Sample | None, count: int, seed: int) -> TaskSuite:
+def _contract(reference: Sample, seeds: Seeds) -> Job | None:
+    """EvalPlus's rows say in assertions which arguments are allowed."""
+    job, contract, call = reference.job, reference.row.get("contract"), seeds.harness.call
+    if not (call and isinstance(contract, str) and contract.strip()):
+        return None
+    source = syntax_of(job.language).rewriter().with_body(job.source, call, contract)
+    return structs.replace(job, source=source, checker=None, diagnose=False) if source else None
+
+
+def make_suite(
+    judge: Judge, task_id: str, reference: Sample | None, seeds: Seeds | None, plan: FuzzPlan
+) -> TaskSuite:
     """Raises SandboxError for a failure of ours."""
-    empty = TaskSuite(schema=1, task_id=task_id, count=count, seed=seed)
+    empty = TaskSuite(schema=1, task_id=task_id, count=plan.count, seed=plan.seed, wide=plan.wide)
     if reference is None:
         return structs.replace(empty, not_fuzzed="no reference solution")
-    job = structs.replace(reference.job, diagnose=False)
-    try:
-        seeds = benchmark_seeds(job)
-    except InputError as error:
-        return structs.replace(empty, not_fuzzed="no seeds", detail=str(error))
+    job, seed = structs.replace(reference.job, diagnose=False), f"{plan.seed} {task_id}"
     if any(result.verdict != "passed" for result in run_one(judge, job, job.tests, patience=2)):
         return structs.replace(empty, not_fuzzed="the reference fails the given tests")
+    if seeds is None:
+        return structs.replace(empty, not_fuzzed="no seeds")
+    texts = [text for key in STATEMENT_KEYS if isinstance(text := reference.row.get(key), str)]
     try:
-        oracle = Oracle(judge, seeds.harness, job, examples=seeds.answers)
-        space = infer_space(oracle, seeds, job.source, f"{seed} {task_id}")
-        suite = draw_suite(oracle, drawing_from(space, f"{seed} {task_id}"), count)
+        oracle = Oracle(judge, seeds.harness, job, contract=_contract(reference, seeds), examples=seeds.answers)
+        space = infer_space(oracle, seeds, hints_in(job, " ".join(texts)), seed, wide=plan.wide)
+        suite = draw_suite(oracle, drawing_from(space, seed), plan.count)
         if not oracle.is_steady(suite.tests):
             suite.keep_steady(oracle)
     except InputError as error:
         return structs.replace(empty, not_fuzzed="the reference gives no usable answer", detail=str(error))
-    return structs.replace(empty, inputs=space.describe(), dropped=suite.dropped, tests=suite.tests)
+    beyond = list(map(space.beyond, suite.inputs))
+    return structs.replace(
+        empty, inputs=space.describe(), dropped=suite.dropped, tests=suite.tests, beyond=beyond
+    )
 
 
 class SuiteFile:
     """It holds only each line's place in memory. A torn line is cut off, with all that follows."""
 
-    def __init__(self, path: Path, count: int, seed: int) -> None:
+    def __init__(self, path: Path, plan: FuzzPlan) -> None:
         self._path = path
         self._places: dict[str, int] = {}
         self.not_fuzzed: dict[str, str] = {}
@@ -67,10 +93,10 @@ class SuiteFile:
         with path.open("r+b") as file:
             place = 0
             while (line := file.readline()).endswith(b"\n") and (suite := _decode(line)):
-                if (suite.schema, suite.count, suite.seed) != (1, count, seed):
+                if suite.schema != 1 or FuzzPlan(suite.count, suite.seed, suite.wide) != plan:
                     raise InputError(
-                        f"{path.parent} holds a run with --fuzz {suite.count} --seed {suite.seed}."
-                        " Restore that, or give --out another folder"
+                        f"{path.parent} holds a run with --fuzz {suite.count} --seed {suite.seed}"
+                        f"{' --wide' * suite.wide}. Restore that, or give --out another folder"
                     )
                 self._note(suite, place)
                 place += len(line)

@@ -4,31 +4,27 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from halubox.datasets import Benchmark, Sample, logprobs
 from halubox.evaluate.fuzz_records import FUZZ, FUZZ_TESTS, FuzzRow
-from halubox.evaluate.fuzz_suites import SuiteFile, TaskSuite, make_suite
+from halubox.evaluate.fuzz_suites import FuzzPlan, SuiteFile, TaskSuite, make_suite
 from halubox.evaluate.fuzz_tally import FuzzTally
 from halubox.evaluate.journal import Journal
 from halubox.evaluate.records import FuzzScores, read_results
 from halubox.evaluate.rows import STREAM_CHARS, encodable, task_of
-from halubox.fuzz.behaviour import blocks, observe, run_distinct
-from halubox.fuzz.harness import Harness
-from halubox.fuzz.seeds import benchmark_seeds
+from halubox.fuzz.behaviour import blocks, observe, run_distinct, task_seeds
+from halubox.fuzz.harness import Harness, Seeds
 from halubox.fuzz.trials import PATIENCE, Judge, our_failure
 from halubox.grading import intervals
 from halubox.model.errors import InputError, SandboxError
 from halubox.model.jobs import Job
 from halubox.model.results import Error, TestResult
 
+__all__ = ["FuzzPlan", "FuzzRun"]
+
 BLOCK = 32
 """Samples judged together. A run that is killed loses no more than these."""
-
-
-class FuzzPlan(Struct, frozen=True):
-    count: int
-    seed: int = 0
 
 
 def _carried(sample: Sample, row: FuzzRow) -> FuzzRow:
@@ -53,7 +49,7 @@ def _unjudged(sample: Sample, error: Error | None) -> FuzzRow:
 
 
 def _row(
-    sample: Sample, harness: Harness, job: Job, results: Sequence[TestResult], seen: str | TestResult | None
+    sample: Sample, harness: Harness, suite: TaskSuite, results: Sequence[TestResult], seen: str | TestResult | None
 ) -> FuzzRow:
     if isinstance(seen, TestResult):
         return _unjudged(sample, seen.error)
@@ -70,11 +66,13 @@ def _row(
         wall_time=round(sum(result.wall_time for result in results), 6),
         behaviour=seen,
     )
-    for test, result in zip(job.tests, results, strict=True):
-        if result.verdict != "passed":
-            row.verdict, row.error, row.hallucination = result.verdict, result.error, result.hallucination
-            row.counterexample = encodable(harness.shown(test)[:STREAM_CHARS])
-            break
+    if failed := [index for index, result in enumerate(results) if result.verdict not in ("passed", "skipped")]:
+        # A suite that an earlier release stored does not say where its tests lie.
+        first = min(failed, key=lambda index: any(suite.beyond[index : index + 1]))
+        result = results[first]
+        row.verdict, row.error, row.hallucination = result.verdict, result.error, result.hallucination
+        row.counterexample = encodable(harness.shown(suite.tests[first])[:STREAM_CHARS])
+        row.beyond = suite.beyond[first] if suite.beyond else None
     return _carried(sample, row)
 
 
@@ -91,43 +89,47 @@ class FuzzRun:
             plan,
             adjust,
         )
-        self._suites = SuiteFile(out / FUZZ_TESTS, plan.count, plan.seed)
+        self._suites = SuiteFile(out / FUZZ_TESTS, plan)
+        self._seeds: dict[str, Seeds | None] = {}
         self._failed: dict[str, Error] = {}
 
     def _adjusted(self, sample: Sample) -> Sample:
         return structs.replace(sample, job=self._adjust(sample.job))
 
-    def _suite(self, task_id: str) -> TaskSuite | Error:
-        name = encodable(task_id)
-        if known := self._failed.get(name) or self._suites.get(name):
-            return known
+    def _suite(self, sample: Sample) -> TaskSuite | Error:
+        task_id, name = sample.task_id, encodable(sample.task_id)
+        if name in self._failed:
+            return self._failed[name]
         reference = self._benchmark.reference(task_id)
         try:
-            suite = make_suite(
-                self._judge, name, reference and self._adjusted(reference), self._plan.count, self._plan.seed
-            )
+            if reference and task_id not in self._seeds:
+                self._seeds[task_id] = task_seeds(self._judge, self._benchmark, [sample]).get(task_id)
+            if not (suite := self._suites.get(name)):
+                adjusted = reference and self._adjusted(reference)
+                suite = make_suite(self._judge, name, adjusted, self._seeds.get(task_id), self._plan)
+                self._suites.add(suite)
         except SandboxError as error:
             return self._failed.setdefault(name, Error("SandboxError", str(error)))
-        self._suites.add(suite)
         return suite
 
     def _judge_block(self, block: Sequence[Sample]) -> Iterator[FuzzRow]:
-        suites = {task_id: self._suite(task_id) for task_id in dict.fromkeys(s.task_id for s in block)}
-        harnesses: dict[str, Harness] = {}
-        fuzzed, jobs = list[Sample](), dict[int, tuple[str, Job]]()
+        suites = {task_id: self._suite(one) for task_id, one in {s.task_id: s for s in block}.items()}
+        seeds = {task_id: found for task_id in suites if (found := self._seeds.get(task_id))}
+        fuzzed, jobs = list[tuple[Sample, TaskSuite]](), dict[int, tuple[str, Job]]()
         for sample in block:
             suite = suites[sample.task_id]
             if isinstance(suite, Error):
                 yield _unjudged(sample, suite)
+            elif suite.tests and sample.task_id not in seeds:
+                yield _unjudged(sample, Error("SandboxError", "the test code no longer gives seeds"))
             elif suite.tests:
-                if sample.task_id not in harnesses:
-                    harnesses[sample.task_id] = benchmark_seeds(sample.job).harness
                 job = structs.replace(sample.job, tests=suite.tests, diagnose=False)
-                jobs[len(fuzzed)] = sample.task_id, harnesses[sample.task_id].adapted(job)
-                fuzzed.append(sample)
+                jobs[len(fuzzed)] = sample.task_id, seeds[sample.task_id].harness.adapted(job)
+                fuzzed.append((sample, suite))
         results = run_distinct(self._judge, jobs, PATIENCE)
-        for index, (sample, seen) in enumerate(zip(fuzzed, observe(self._judge, fuzzed), strict=True)):
-            yield _row(sample, harnesses[sample.task_id], jobs[index][1], results[index], seen)
+        digests = observe(self._judge, [sample for sample, _ in fuzzed], seeds)
+        for index, ((sample, suite), seen) in enumerate(zip(fuzzed, digests, strict=True)):
+            yield _row(sample, seeds[sample.task_id].harness, suite, results[index], seen)
 
     def _new_samples(self, journal: Journal[FuzzRow]) -> Iterable[Sample]:
         for item in self._benchmark.samples():

@@ -1,9 +1,10 @@
-"""What samples answer to shared inputs, for scoring them by agreement. No reference is involved."""
+"""What samples answer to shared inputs, for scoring them by agreement. No reference's answer is involved."""
 
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from random import Random
 from typing import TypeVar
@@ -11,16 +12,16 @@ from typing import TypeVar
 from msgspec import UNSET, structs
 
 from halubox.datasets import Benchmark, Sample
-from halubox.fuzz.harness import answered, spaces_of
-from halubox.fuzz.seeds import benchmark_seeds
+from halubox.fuzz.harness import Seeds, answered
+from halubox.fuzz.seeds import seeds_of
 from halubox.fuzz.trials import Judge, our_failure, reason, run_all
 from halubox.grading import values
 from halubox.model.errors import InputError, SandboxError
-from halubox.model.jobs import Job
+from halubox.model.jobs import Job, Test
 from halubox.model.results import TestResult
 
 T = TypeVar("T")
-SHARED_INPUTS, PATIENCE, BLOCK = 10, 2, 256
+SHARED_INPUTS, PATIENCE, BLOCK, STAND_INS = 10, 2, 256, 5
 _DECIMAL = re.compile(r"-?\d+\.\d+(?:[eE][-+]?\d+)?")
 
 
@@ -39,17 +40,24 @@ def run_distinct(
     return {index: results[task, job.language, job.source] for index, (task, job) in jobs.items()}
 
 
-def _probe(sample: Sample) -> Job | None:
-    """A job whose source is only the adapter, if any. Its inputs are not drawn like the labelling tests."""
-    try:
-        seeds = benchmark_seeds(sample.job)
-    except InputError:
-        return None
-    space, chance = spaces_of(seeds)[0], Random(f"shared {sample.task_id}")
-    tests = [seeds.harness.test(space.draw(chance)) for _ in range(SHARED_INPUTS)]
-    return seeds.harness.adapted(
-        structs.replace(sample.job, source="", tests=tests, checker=None, diagnose=False)
-    )
+def task_seeds(judge: Judge, benchmark: Benchmark, samples: Sequence[Sample]) -> dict[str, Seeds]:
+    """For these samples' tasks. Test code runs on the reference or, without one, on the first samples."""
+    found = {}
+    for task_id in dict.fromkeys(sample.task_id for sample in samples):
+        reference = benchmark.reference(task_id)
+        own = [sample for sample in samples if sample.task_id == task_id]
+        for program in [reference] if reference else own[:STAND_INS]:
+            with suppress(InputError):
+                seeds = seeds_of(judge, program.job)
+                if task_id not in found or len(seeds.inputs) > len(found[task_id].inputs):
+                    found[task_id] = seeds
+    return found
+
+
+def _shared_tests(task_id: str, seeds: Seeds) -> list[Test]:
+    """They stay within the seeds, and are drawn apart from the labelling tests."""
+    space, chance = seeds.spaces()[0], Random(f"shared {task_id}")
+    return [seeds.harness.test(space.draw(chance)) for _ in range(SHARED_INPUTS)]
 
 
 def _rounded(value: object) -> object:
@@ -77,16 +85,14 @@ def _digest(job: Job, results: Sequence[TestResult]) -> str | None:
     return hashlib.sha256(values.dumps(answers).encode()).hexdigest()[:16]
 
 
-def observe(judge: Judge, samples: Sequence[Sample]) -> list[str | TestResult | None]:
+def observe(judge: Judge, samples: Sequence[Sample], seeds: Mapping[str, Seeds]) -> list[str | TestResult | None]:
     """For each sample its digest, None if it answers nothing, or the test on which we failed."""
-    probes: dict[str, Job | None] = {}
+    tests = {task: _shared_tests(task, seeds[task]) for task in seeds.keys() & {s.task_id for s in samples}}
     jobs = {}
     for index, sample in enumerate(samples):
-        if sample.task_id not in probes:
-            probes[sample.task_id] = _probe(sample)
-        if probe := probes[sample.task_id]:
-            own = {"language": sample.job.language, "source": sample.job.source + probe.source}
-            jobs[index] = sample.task_id, structs.replace(probe, **own)
+        if sample.task_id in tests:
+            job = structs.replace(sample.job, tests=tests[sample.task_id], checker=None, diagnose=False)
+            jobs[index] = sample.task_id, seeds[sample.task_id].harness.adapted(job)
     results = run_distinct(judge, jobs, PATIENCE)
     return [
         our_failure(results[index]) or _digest(jobs[index][1], results[index]) if index in jobs else None
@@ -96,8 +102,10 @@ def observe(judge: Judge, samples: Sequence[Sample]) -> list[str | TestResult | 
 
 def behaviours(benchmark: Benchmark, judge: Judge) -> Iterator[tuple[Sample, str | None]]:
     """Bad rows are passed over. Raises SandboxError for a failure of ours."""
+    seeds: dict[str, Seeds] = {}
     for block in blocks(item for item in benchmark.samples() if isinstance(item, Sample)):
-        for sample, digest in zip(block, observe(judge, block), strict=True):
+        seeds |= task_seeds(judge, benchmark, [sample for sample in block if sample.task_id not in seeds])
+        for sample, digest in zip(block, observe(judge, block, seeds), strict=True):
             if isinstance(digest, TestResult):
                 raise SandboxError(f"{sample.task_id}: {reason(digest)}")
             yield sample, digest

@@ -1,13 +1,13 @@
 """One program against its reference, from seeds or a generator to a shrunk counterexample."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
 from halubox.fuzz.generator import Generator
-from halubox.fuzz.harness import Harness, Seeds, spaces_of
+from halubox.fuzz.harness import Harness, Seeds
 from halubox.fuzz.oracle import UNSTEADY, Dropped, Oracle
+from halubox.fuzz.reach import hints_in
 from halubox.fuzz.seeds import MOST_SEEDS, portable_seeds
 from halubox.fuzz.shrink import Failing, shrink
 from halubox.fuzz.space import Space
@@ -48,6 +48,8 @@ class Findings(Struct, kw_only=True):
     counterexample: Test | None = None
     original: Test | None = None
     """The counterexample before it was shrunk."""
+    beyond: list[str] | None = None
+    """The ways in which the counterexample goes beyond the seeds. None if a generator made it."""
     actual: str | None = None
     error: Error | None = None
     hallucination: Hallucination | None = None
@@ -86,11 +88,12 @@ def with_bound(findings: Findings, alpha: float, epsilon_e: float) -> Report:
 class _Run:
     def __init__(self, box: Sandbox, campaign: Campaign) -> None:
         self.box, self.campaign, self.warnings = box, campaign, list[str]()
-        self.space: Space[Any] | None = None
+        self.space: Space | None = None
         program, seed = campaign.program, str(campaign.seed)
         if not program.tests and campaign.generator is None:
             raise InputError("fuzzing needs seed tests or a generator")
-        seeds = portable_seeds(program.tests, campaign.call) if program.tests else None
+        reference = structs.replace(program, language=campaign.reference.language, source=campaign.reference.source)
+        seeds = portable_seeds(box, program, reference, campaign.call) if program.tests else None
         call = seeds.harness.call if seeds else campaign.call
         generator = campaign.generator and Generator(box, campaign.generator, call, seed)
         self.harness = generator.harness if generator else Harness(call)
@@ -99,7 +102,7 @@ class _Run:
         self.oracle = Oracle(
             box,
             self.harness,
-            structs.replace(program, language=campaign.reference.language, source=campaign.reference.source),
+            reference,
             reference_call=campaign.reference_call,
             validator=campaign.validator,
             examples=seeds.answers if seeds else (),
@@ -115,7 +118,7 @@ class _Run:
             if not generator.is_seeded:
                 self.warnings.append("The generator gives other inputs for the same seed, so runs differ.")
         elif seeds:
-            self.space = infer_space(self.oracle, seeds, campaign.reference.source, seed, wide=campaign.wide)
+            self.space = infer_space(self.oracle, seeds, hints_in(reference), seed, wide=campaign.wide)
             probes = drawing_from(self.space, f"spelling {seed}")
             self.oracle.learn_spelling(program, lambda: probes(PROBES))
             self.suite = draw_suite(self.oracle, drawing_from(self.space, seed), campaign.count)
@@ -150,18 +153,21 @@ class _Run:
         each = map(Failing, self.suite.inputs, self.suite.tests, results)
         return [failing for failing in each if failing.result.verdict not in ("passed", "skipped")]
 
-    def space_of(self, failing: Failing) -> Space[Any]:
+    def space_of(self, failing: Failing) -> Space:
         """A generator's inputs are shrunk within the shape that they share."""
         if self.space:
             return self.space
-        spaces = spaces_of(Seeds(self.harness, [failing.given, *self.suite.inputs[:MOST_SEEDS]]))
+        spaces = Seeds(self.harness, [failing.given, *self.suite.inputs[:MOST_SEEDS]]).spaces()
         return next((space for space in spaces if any(True for _ in space.smaller(failing.given))), spaces[0])
+
+    def doubtfulness(self, failing: Failing) -> tuple[bool, bool, int]:
+        """A failure within the seeds is the surest, and a limit the slowest to shrink."""
+        beyond = bool(self.space and self.space.beyond(failing.given))
+        return beyond, failing.result.verdict in LIMIT_VERDICTS, len(self.harness.text(failing.given))
 
     def explain(self, failures: list[Failing], findings: Findings) -> None:
         program = self.campaign.program
-        start = min(
-            failures, key=lambda f: (f.result.verdict in LIMIT_VERDICTS, len(self.harness.text(f.given)))
-        )
+        start = min(failures, key=self.doubtfulness)
         best = start
         if start.result.verdict != "compile_error":
             best = shrink(self.box, program, self.oracle, self.space_of(start), start)
@@ -171,6 +177,7 @@ class _Run:
             ran = diagnosed if diagnosed.verdict == ran.verdict else ran
         findings.verdict, findings.error, findings.hallucination = ran.verdict, ran.error, ran.hallucination
         findings.counterexample, findings.original = best.test, start.test
+        findings.beyond = self.space.beyond(best.given) if self.space else None
         actual = ran.stdout if best.test.call is None else None if ran.returned is UNSET else ran.returned
         findings.actual = actual and actual[:SHOWN_CHARS]
 

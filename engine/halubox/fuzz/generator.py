@@ -5,22 +5,20 @@ from random import Random
 
 from msgspec import structs
 
-from halubox.core.attachments import Attachments
-from halubox.core.engine import Engine
+from halubox.core.registry import syntax_of
 from halubox.fuzz.harness import Harness, Input
-from halubox.fuzz.trials import reason
+from halubox.fuzz.trials import Judge, reason, run_one
 from halubox.grading import values
-from halubox.model.errors import InputError, SandboxError
+from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
-from halubox.model.results import Result, TestResult
-from halubox.sandbox import Sandbox, on_engine
 
 REPEATS = 3
 
 
 class Generator:
-    def __init__(self, box: Sandbox, job: Job, call: str | None, seed: str) -> None:
-        self._box, self._job, self._chance = box, job, Random(f"generator {seed}")
+    def __init__(self, judge: Judge, job: Job, call: str | None, seed: str) -> None:
+        self._judge, self._chance = judge, Random(f"generator {seed}")
+        self._job = structs.replace(job, source=syntax_of(job.language).rewriter().with_argument(job.source))
         numbers = self._numbers(REPEATS)
         outputs = self._outputs(numbers * 2)
         self.is_seeded = outputs[:REPEATS] == outputs[REPEATS:]
@@ -29,19 +27,12 @@ class Generator:
     def _numbers(self, count: int) -> list[int]:
         return [self._chance.randrange(1, 2**31) for _ in range(count)]  # every language's int holds them
 
-    async def _run(self, engine: Engine, number: int) -> Result:
-        job = structs.replace(self._job, tests=[Test(input=f"{number}\n")])
-        return await engine.judge(job, Attachments(arguments=(str(number),)))
-
     def _outputs(self, numbers: Sequence[int]) -> list[str]:
-        results = list(on_engine(self._box, self._run, numbers))
+        results = run_one(self._judge, self._job, [Test(input=f"{number}\n") for number in numbers])
         for number, result in zip(numbers, results, strict=True):
-            if result.verdict == "sandbox_error" and result.error:
-                raise SandboxError(result.error.message)
             if result.verdict != "passed":
-                cause = reason(TestResult(name="", verdict=result.verdict, error=result.error))
-                raise InputError(f"the generator failed on the seed {number}: {cause}")
-        return [result.tests[0].stdout for result in results]
+                raise InputError(f"the generator failed on the seed {number}: {reason(result)}")
+        return [result.stdout for result in results]
 
     def draw(self, count: int) -> list[Input]:
         outputs = self._outputs(self._numbers(count))

@@ -1,14 +1,15 @@
 """How a generated input reaches a program, and how its answer is read."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from halubox.fuzz.space import Space
+from halubox.fuzz.space import Form, Space
+from halubox.fuzz.stdin.layout import stdin_spaces
 from halubox.grading import values
 from halubox.model.jobs import Job, Test
 from halubox.model.results import TestResult
+from halubox.syntax import Adapter
 
 Input = str | list[Any]
 """A stdin text, or a call's arguments."""
@@ -18,19 +19,28 @@ class Harness(Struct, frozen=True):
     """For stdin tests, or with `call` for call tests."""
 
     call: str | None = None
+    adapter: Adapter | None = None
+    """It lets the arguments be values that JSON lacks."""
 
     def adapted(self, job: Job) -> Job:
-        return job
+        return structs.replace(job, source=job.source + self.adapter.source) if self.adapter else job
 
     def test(self, given: Input) -> Test:
-        return Test(input=given) if isinstance(given, str) else Test(call=self.call, args=given)
+        if isinstance(given, str):
+            return Test(input=given)
+        if self.adapter:
+            return Test(call=self.adapter.call, args=[self.adapter.spell(given)])
+        return Test(call=self.call, args=given)
 
     def text(self, given: Input) -> str:
         """As a validator reads it."""
         return given if isinstance(given, str) else values.dumps(given) + "\n"
 
     def shown(self, test: Test) -> str:
-        return test.input or "" if test.call is None else f"{self.call}({values.dumps(test.args)[1:-1]})"
+        if test.call is None:
+            return test.input or ""
+        arguments = test.args[0] if self.adapter and test.args else values.dumps(test.args)
+        return f"{self.call}({arguments[1:-1]})"
 
 
 class Seeds(Struct, frozen=True):
@@ -38,6 +48,10 @@ class Seeds(Struct, frozen=True):
     inputs: list[Any]
     answers: list[Any] = []
     """What the calls are known to return."""
+
+    def spaces(self) -> list[Space]:
+        """The readings of the seeds, likeliest first."""
+        return [Space(Form(), self.inputs)] if self.harness.call else stdin_spaces(self.inputs)
 
 
 def answered(test: Test, ran: TestResult) -> Test | None:
@@ -50,15 +64,3 @@ def answered(test: Test, ran: TestResult) -> Test | None:
         return None if ran.returned is UNSET else structs.replace(test, returns=values.loads(ran.returned))
     except (ValueError, RecursionError):
         return None
-
-
-def spaces_of(seeds: Seeds, reference: str = "", *, wide: bool = False) -> Sequence[Space[Any]]:
-    """The readings of the seeds, likeliest first. The reference's source only gives hints."""
-    if seeds.harness.call is None:
-        from halubox.fuzz.layout import stdin_spaces
-
-        return stdin_spaces(seeds.inputs, wide=wide)
-    from halubox.fuzz.arguments import call_spaces
-
-    call = seeds.harness.call
-    return call_spaces(seeds.inputs, returns=seeds.answers, reference=reference, call=call, wide=wide)

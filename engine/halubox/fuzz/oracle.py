@@ -41,14 +41,18 @@ class Oracle:
         *,
         reference_call: str | None = None,
         validator: Job | None = None,
+        contract: Job | None = None,
         examples: Sequence[Any] = (),
         translated: bool = False,
     ) -> None:
         """`examples` are known answers, which give types to those of a reference in an untyped language.
 
+        A `contract` is a validator that is called like the reference.
         `translated` says that the program is in another language, whose integers may be narrower.
         """
         self._judge, self._harness, self._validator = judge, harness, validator
+        self._contract = contract and harness.adapted(contract)
+        self.validates = bool(validator or contract)
         self._reference, self._reference_call = harness.adapted(reference), reference_call
         self._untyped = runner_classes()[reference.language].untyped_scalars
         self._examples = examples if self._untyped else ()
@@ -68,8 +72,8 @@ class Oracle:
     def _own(self, test: Test) -> Test:
         return structs.replace(test, call=self._reference_call) if self._reference_call else test
 
-    def _run(self, job: Job, tests: Sequence[Test], role: str = "reference") -> list[TestResult]:
-        results = run_one(self._judge, job, tests, patience=len(tests) + 1)
+    def _run(self, job: Job, tests: Sequence[Test], role: str = "reference", patience: int = 0) -> list[TestResult]:
+        results = run_one(self._judge, job, tests, patience or len(tests) + 1)
         if results and results[0].verdict == "compile_error":
             raise InputError(f"the {role} does not build: {reason(results[0])}")
         return results
@@ -79,8 +83,8 @@ class Oracle:
         results = self._run(self._reference, [self._own(test) if test.call else test for test in tests])
         return next((reason(result) for result in results if result.verdict != "passed"), None)
 
-    def learn_from(self, seeds: Sequence[Input], *, wide: bool = False) -> list[Any]:
-        """An inferred input is unfair if its time or its answer is unlike any seed's. Gives those answers."""
+    def learn_from(self, seeds: Sequence[Input], *, wide: bool = False) -> None:
+        """An inferred input is unfair if its time or its answer is unlike any seed's."""
         asked = [self._own(self._harness.test(given)) for given in seeds]
         results = self._run(structs.replace(self._reference, checker=None), asked)
         slowest = max(result.cpu_time for result in results)
@@ -89,7 +93,6 @@ class Oracle:
             # A signature fixes a call's width. On stdin, overflowing 32 bits is a bug worth finding.
             widths = [INT_BITS] * bool(self._harness.call) + [DOUBLE_BITS] * (not wide) + [LONG_BITS]
             self._usual = Usual(tests, widths if self._translated else ())
-        return [test.returns for test in tests if test.call]
 
     def learn_spelling(self, program: Job, draw: Callable[[], Sequence[Input]]) -> None:
         """Where no seed shows how an answer is written, from inputs that make no tests."""
@@ -114,6 +117,9 @@ class Oracle:
         return structs.replace(test, output=self._decimals.spelt(test.output or ""))
 
     def _valid(self, inputs: Sequence[Input]) -> list[bool]:
+        if self._contract:
+            results = self._run(self._contract, list(map(self._harness.test, inputs)), "contract")
+            return [result.verdict == "passed" for result in results]
         if self._validator is None:
             return [True] * len(inputs)
         tests = [Test(input=self._harness.text(given)) for given in inputs]
@@ -123,14 +129,14 @@ class Oracle:
                 raise InputError(f"the validator is broken: {reason(result)}")
         return [result.verdict == "passed" or result.exit_code == KATTIS_ACCEPTS for result in results]
 
-    def tests_for(self, inputs: Sequence[Input], dropped: Dropped) -> list[tuple[Input, Test]]:
-        """The fair inputs, each with its test."""
+    def tests_for(self, inputs: Sequence[Input], dropped: Dropped, patience: int = 0) -> list[tuple[Input, Test]]:
+        """The fair inputs, each with its test. After `patience` stalls, if given, the rest are dropped."""
         valid = [given for given, fair in zip(inputs, self._valid(inputs), strict=True) if fair]
         dropped.validator += len(inputs) - len(valid)
         tests = [self._harness.test(given) for given in valid]
         limits = structs.replace(self._reference.limits, time=self._seconds)
         hurried = structs.replace(self._reference, limits=limits, checker=None)
-        results = self._run(hurried, [self._own(test) for test in tests])
+        results = self._run(hurried, [self._own(test) for test in tests], patience=patience)
         found = []
         for given, asked, ran in zip(valid, tests, results, strict=True):
             test = answered(asked, ran)

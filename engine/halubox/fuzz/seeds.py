@@ -1,15 +1,18 @@
-"""The seeds in a problem's tests. Each function raises InputError if there are none."""
+"""The seeds in a problem's tests. Test code is run, and the calls that it makes are recorded."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
+from halubox.core.registry import syntax_of
+from halubox.fuzz.domains.base import distinct, thinned
 from halubox.fuzz.harness import Harness, Seeds
-from halubox.fuzz.literals import LiteralHarness
+from halubox.fuzz.trials import Judge, run_one
 from halubox.grading import values
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
+from halubox.syntax import CALL_MARK, Rewriter
 
 MOST_SEEDS = 200
 
@@ -27,37 +30,48 @@ def _of_calls(tests: Sequence[Test], call: str | None) -> Seeds:
     return Seeds(Harness(calls[0].call), [test.args or [] for test in calls], answers)
 
 
-def _of_assertions(tests: Sequence[Test], call: str | None) -> Seeds:
-    from halubox.fuzz.assertions import literal_calls
+def _recorded(judge: Judge, job: Job, rewriter: Rewriter, name: str) -> Iterator[list[Any]]:
+    """A test that fails still gives the calls that it made until then."""
+    for test in job.tests:
+        if not (rewritten := rewriter.recording(job.source, test.code or "", name)):
+            continue
+        recorder = structs.replace(job, source=rewritten[0], checker=None, diagnose=False, sealed=False)
+        (result,) = run_one(judge, recorder, [structs.replace(test, code=rewritten[1])])
+        for line in result.stdout.split("\n"):
+            if line.startswith(CALL_MARK):
+                arguments = rewriter.arguments(line.removeprefix(CALL_MARK))
+                yield from [] if arguments is None else [arguments]
 
-    code = "\n".join(test.code or "" for test in tests)
-    if not (found := literal_calls(code, call)):
-        raise InputError("the test code has no Python call with literal arguments to start from")
-    name, calls = found
-    unordered = re.search(rf"\b(?:set|sorted)\(\s*(?:{re.escape(name)}|candidate)\(", code) is not None
-    return Seeds(LiteralHarness(name, unordered), calls[:MOST_SEEDS])
+
+def _of_code(judge: Judge, job: Job, call: str | None) -> Seeds:
+    rewriter, code = syntax_of(job.language).rewriter(), "\n".join(test.code or "" for test in job.tests)
+    name = call or rewriter.tested(job.source, code)
+    if not name or not (calls := distinct(_recorded(judge, job, rewriter, name))):
+        raise InputError("the test code makes no call with plain values to start from; give call tests")
+    return Seeds(Harness(name, rewriter.adapter(job.source, code, name)), thinned(calls, MOST_SEEDS))
 
 
-def _any_seeds(tests: Sequence[Test], call: str | None) -> Seeds:
-    if any(test.call for test in tests):
-        return _of_calls(tests, call)
-    if texts := [test.input or "" for test in tests if test.code is None]:
+def seeds_of(judge: Judge, job: Job, call: str | None = None) -> Seeds:
+    """Test code runs on the job's source. Raises InputError if there are no seeds."""
+    if any(test.call for test in job.tests):
+        return _of_calls(job.tests, call)
+    if texts := [test.input or "" for test in job.tests if test.code is None]:
         if call:
             raise InputError(f"--call is {call!r}, but the seed tests are stdin tests")
         return Seeds(Harness(), texts[:MOST_SEEDS])
-    return _of_assertions(tests, call)
+    return _of_code(judge, job, call)
 
 
-def benchmark_seeds(job: Job) -> Seeds:
-    if job.language != "python" and all(test.code is not None for test in job.tests):
-        raise InputError("test code gives seeds in Python only")
-    return _any_seeds(job.tests, None)
+def portable_seeds(judge: Judge, program: Job, reference: Job, call: str | None = None) -> Seeds:
+    """Those whose tests serve any language, and can be saved.
 
-
-def portable_seeds(tests: Sequence[Test], call: str | None = None) -> Seeds:
-    """Those whose tests serve any language, and can be saved."""
-    seeds = _any_seeds(tests, call)
-    if not isinstance(seeds.harness, LiteralHarness):
+    Test code is tried on the reference first, which gets further through it than a wrong program does.
+    """
+    try:
+        seeds = seeds_of(judge, structs.replace(reference, tests=program.tests), call)
+    except InputError:
+        seeds = seeds_of(judge, program, call)
+    if not seeds.harness.adapter:
         return seeds
     if not (inputs := [arguments for arguments in seeds.inputs if _is_json(arguments)]):
         raise InputError(

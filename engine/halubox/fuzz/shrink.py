@@ -1,7 +1,7 @@
 """Makes a failing input smaller, for as long as it is fair and fails in the same way."""
 
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from halubox.fuzz.harness import Input
 from halubox.fuzz.oracle import Dropped, Oracle
@@ -22,7 +22,7 @@ class Failing(NamedTuple):
     result: TestResult
 
 
-def shrink(judge: Judge, program: Job, oracle: Oracle, space: Space[Any], start: Failing) -> Failing:
+def shrink(judge: Judge, program: Job, oracle: Oracle, space: Space, start: Failing) -> Failing:
     slow = start.result.verdict in LIMIT_VERDICTS
     size, budget = (SLOW_BATCH, SLOW_BUDGET) if slow else (BATCH, BUDGET)
     best, candidates, stalls = start, space.smaller(start.given), oracle.stalls

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from halubox.fuzz.harness import Input, Seeds, spaces_of
+from halubox.fuzz.harness import Input, Seeds
 from halubox.fuzz.oracle import UNSTEADY, Dropped, Oracle
+from halubox.fuzz.reach import Hints, find_reach
 from halubox.fuzz.space import Space
 from halubox.model.errors import InputError
 from halubox.model.jobs import Test
@@ -32,10 +32,17 @@ class Suite(Struct):
             raise InputError(UNSTEADY)
 
 
-def infer_space(oracle: Oracle, seeds: Seeds, reference: str, seed: str, *, wide: bool = False) -> Space[Any]:
+def infer_space(oracle: Oracle, seeds: Seeds, hints: Hints, seed: str, *, wide: bool = False) -> Space:
+    """A validator knows what is allowed, so with one the inputs are always `wide`."""
+    oracle.learn_from(seeds.inputs[:SEEDS_RUN], wide=wide)
+    space = _accepted(oracle, seeds.spaces(), seed)
+    calls = seeds.harness.call is not None
+    space.reach = find_reach(space, oracle, hints, seed, calls=calls, wide=wide or oracle.validates)
+    return space
+
+
+def _accepted(oracle: Oracle, spaces: Sequence[Space], seed: str) -> Space:
     """The first reading of the seeds that the reference mostly accepts, or else the best."""
-    answers = oracle.learn_from(seeds.inputs[:SEEDS_RUN], wide=wide)
-    spaces = spaces_of(structs.replace(seeds, answers=seeds.answers or answers), reference, wide=wide)
     if len(spaces) == 1:
         return spaces[0]
     accepted = []
@@ -66,6 +73,6 @@ def draw_suite(oracle: Oracle, draw: Callable[[int], Sequence[Input]], count: in
     return suite
 
 
-def drawing_from(space: Space[Any], seed: str) -> Callable[[int], list[Input]]:
+def drawing_from(space: Space, seed: str) -> Callable[[int], list[Input]]:
     chance = Random(f"tests {seed}")
     return lambda count: [space.draw(chance) for _ in range(count)]

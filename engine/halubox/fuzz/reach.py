@@ -1,0 +1,87 @@
+"""Decides, from evidence, in which ways the inputs may go beyond the seeds. It looks at no program."""
+
+import re
+from collections.abc import Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+from halubox.core.registry import syntax_of
+from halubox.fuzz.domains.base import (
+    CHARACTERS,
+    EMPTY,
+    LARGER,
+    LONGER,
+    NEGATIVE,
+    ORDER,
+    REPEATS,
+    SHORTER,
+    SMALLER,
+    WAYS,
+    ZERO,
+)
+from halubox.fuzz.oracle import Dropped, Oracle
+from halubox.fuzz.space import Reach, Space
+from halubox.model.jobs import Job
+
+PROBES = 6
+GROWTHS = (4, 32)
+SIZES = (SMALLER, LARGER, SHORTER, LONGER)
+"""The only ways for stdin, where a program is written for its constraints and checks nothing."""
+_RULED_OUT = {
+    ZERO: r"positive|natural|non-?zero",
+    NEGATIVE: r"positive|natural|non-?negative",
+    EMPTY: r"non-?empty|not (?:be )?empty|at least one",
+    CHARACTERS: r"\bonly\b|consist",
+    ORDER: r"sorted|ordered|increasing|ascending",
+    REPEATS: r"distinct|unique",
+}
+"""What a problem's text says when it does not allow such inputs."""
+
+
+class Hints(NamedTuple):
+    statement: str = ""
+    constants: Sequence[Any] = ()
+
+
+def hints_in(reference: Job, statement: str = "") -> Hints:
+    """The problem's text is taken to be `statement`, the reference's comments and its long strings."""
+    prose, constants = [statement], list[Any]()
+    for token in syntax_of(reference.language).tokens(reference.source) or ():
+        if token.kind == "comment" or (token.kind == "string" and token.text.count(" ") > 5):
+            prose.append(token.text)
+        elif token.kind == "string":
+            constants.append(token.text.strip("'\""))
+        elif token.kind == "number" and token.text.replace(".", "", 1).isdecimal() and len(token.text) < 19:
+            constants.append(float(token.text) if "." in token.text else int(token.text))
+    return Hints(" ".join(" ".join(prose).lower().split()), constants)
+
+
+def _is_taken(space: Space, oracle: Oracle, way: str, chance: Random, *, wide: bool) -> bool:
+    """A reference that fails on one such input was not written for the others either."""
+    first = space.draw_beyond(chance, way)
+    if first is None:
+        return False
+    if wide and way not in (LARGER, LONGER):
+        return True
+    more = (space.draw_beyond(chance, way) for _ in range(PROBES - 1))
+    inputs = list({repr(given): given for given in (first, *more) if given is not None}.values())
+    dropped, stalls = Dropped(), oracle.stalls
+    oracle.tests_for(inputs, dropped, patience=1)
+    return oracle.stalls == stalls and (wide or way in SIZES or not dropped.reference)
+
+
+def find_reach(space: Space, oracle: Oracle, hints: Hints, seed: str, *, calls: bool, wide: bool) -> Reach:
+    """With `wide`, a way is closed only by the reference's time."""
+    chance = Random(f"reach {seed}")
+    ways = [way for way in WAYS if wide or calls or way in SIZES]
+    if not wide:
+        ways = [way for way in ways if not re.search(_RULED_OUT.get(way, "(?!)"), hints.statement)]
+    space.reach = Reach((), GROWTHS[0], hints.constants)
+    ways = [way for way in ways if _is_taken(space, oracle, way, chance, wide=wide)]
+    growing, growth = [way for way in ways if way in (LARGER, LONGER)], GROWTHS[0]
+    for further in GROWTHS[1:]:
+        space.reach = Reach((), further, hints.constants)
+        if not all(_is_taken(space, oracle, way, chance, wide=wide) for way in growing):
+            break
+        growth = further
+    return Reach(tuple(ways), growth, hints.constants)
