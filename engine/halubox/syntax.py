@@ -4,10 +4,13 @@ The text comes from models, so it may be cut off, hostile or no code at all. No 
 any text, and each takes time in proportion to its length or gives up.
 """
 
-from collections.abc import Sequence
-from typing import ClassVar, Literal, NamedTuple
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
+
+CALL_MARK = "halubox-call "
 
 
 class Token(NamedTuple):
@@ -57,6 +60,47 @@ class Clue(Struct, frozen=True):
     """The module, class or object that lacks `name`."""
     spelling: str = ""
     """Both, as the language joins them. By default it is `name`."""
+
+
+class Adapter(NamedTuple):
+    """Code that follows a source, so that a call can pass and return values that JSON lacks."""
+
+    source: str
+    call: str
+    """Its function, whose one argument is the text that `spell` makes of a list of arguments."""
+    spell: Callable[[list[Any]], str]
+
+
+class Rewriter:
+    """The changes to a source that fuzzing needs. These defaults make none, so test code gives no seeds."""
+
+    def tested(self, source: str, tests: str) -> str | None:
+        """The source's function that the test code is about."""
+        return None
+
+    def recording(self, source: str, tests: str, name: str) -> tuple[str, str] | None:
+        """Both, changed so that each call that the tests make prints a line: CALL_MARK and the arguments."""
+        return None
+
+    def arguments(self, printed: str) -> list[Any] | None:
+        """From the rest of such a line. None if they are no plain values."""
+        try:
+            found = json.loads(printed)
+        except (ValueError, RecursionError):
+            return None
+        return found if isinstance(found, list) else None
+
+    def adapter(self, tests: str, name: str) -> Adapter | None:
+        """None if a call test can pass all that `arguments` gives."""
+        return None
+
+    def with_body(self, source: str, name: str, body: str) -> str | None:
+        """The source with other statements in that function."""
+        return None
+
+    def with_argument(self, source: str) -> str:
+        """A program that also finds the first word of its stdin as its first command-line argument."""
+        return source
 
 
 class Syntax:
@@ -116,3 +160,6 @@ class Syntax:
     def clue(self, error: str, message: str) -> Clue | None:
         """From the name and the message of an error that this language's runner gave."""
         return None
+
+    def rewriter(self) -> Rewriter:
+        return Rewriter()

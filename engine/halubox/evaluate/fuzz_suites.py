@@ -69,7 +69,9 @@ def make_suite(
         return structs.replace(empty, not_fuzzed="no seeds")
     texts = [text for key in STATEMENT_KEYS if isinstance(text := reference.row.get(key), str)]
     try:
-        oracle = Oracle(judge, seeds.harness, job, contract=_contract(reference, seeds), examples=seeds.answers)
+        oracle = Oracle(
+            judge, seeds.harness, job, contract=_contract(reference, seeds), examples=seeds.answers
+        )
         space = infer_space(oracle, seeds, hints_in(job, " ".join(texts)), seed, wide=plan.wide)
         suite = draw_suite(oracle, drawing_from(space, seed), plan.count)
         if not oracle.is_steady(suite.tests):

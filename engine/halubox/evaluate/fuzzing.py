@@ -49,7 +49,11 @@ def _unjudged(sample: Sample, error: Error | None) -> FuzzRow:
 
 
 def _row(
-    sample: Sample, harness: Harness, suite: TaskSuite, results: Sequence[TestResult], seen: str | TestResult | None
+    sample: Sample,
+    harness: Harness,
+    suite: TaskSuite,
+    results: Sequence[TestResult],
+    seen: str | TestResult | None,
 ) -> FuzzRow:
     if isinstance(seen, TestResult):
         return _unjudged(sample, seen.error)
@@ -66,7 +70,9 @@ def _row(
         wall_time=round(sum(result.wall_time for result in results), 6),
         behaviour=seen,
     )
-    if failed := [index for index, result in enumerate(results) if result.verdict not in ("passed", "skipped")]:
+    if failed := [
+        index for index, result in enumerate(results) if result.verdict not in ("passed", "skipped")
+    ]:
         # A suite that an earlier release stored does not say where its tests lie.
         first = min(failed, key=lambda index: any(suite.beyond[index : index + 1]))
         result = results[first]

@@ -85,7 +85,9 @@ def _digest(job: Job, results: Sequence[TestResult]) -> str | None:
     return hashlib.sha256(values.dumps(answers).encode()).hexdigest()[:16]
 
 
-def observe(judge: Judge, samples: Sequence[Sample], seeds: Mapping[str, Seeds]) -> list[str | TestResult | None]:
+def observe(
+    judge: Judge, samples: Sequence[Sample], seeds: Mapping[str, Seeds]
+) -> list[str | TestResult | None]:
     """For each sample its digest, None if it answers nothing, or the test on which we failed."""
     tests = {task: _shared_tests(task, seeds[task]) for task in seeds.keys() & {s.task_id for s in samples}}
     jobs = {}

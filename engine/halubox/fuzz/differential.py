@@ -92,7 +92,9 @@ class _Run:
         program, seed = campaign.program, str(campaign.seed)
         if not program.tests and campaign.generator is None:
             raise InputError("fuzzing needs seed tests or a generator")
-        reference = structs.replace(program, language=campaign.reference.language, source=campaign.reference.source)
+        reference = structs.replace(
+            program, language=campaign.reference.language, source=campaign.reference.source
+        )
         seeds = portable_seeds(box, program, reference, campaign.call) if program.tests else None
         call = seeds.harness.call if seeds else campaign.call
         generator = campaign.generator and Generator(box, campaign.generator, call, seed)

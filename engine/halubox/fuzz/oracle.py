@@ -72,7 +72,9 @@ class Oracle:
     def _own(self, test: Test) -> Test:
         return structs.replace(test, call=self._reference_call) if self._reference_call else test
 
-    def _run(self, job: Job, tests: Sequence[Test], role: str = "reference", patience: int = 0) -> list[TestResult]:
+    def _run(
+        self, job: Job, tests: Sequence[Test], role: str = "reference", patience: int = 0
+    ) -> list[TestResult]:
         results = run_one(self._judge, job, tests, patience or len(tests) + 1)
         if results and results[0].verdict == "compile_error":
             raise InputError(f"the {role} does not build: {reason(results[0])}")
@@ -129,7 +131,9 @@ class Oracle:
                 raise InputError(f"the validator is broken: {reason(result)}")
         return [result.verdict == "passed" or result.exit_code == KATTIS_ACCEPTS for result in results]
 
-    def tests_for(self, inputs: Sequence[Input], dropped: Dropped, patience: int = 0) -> list[tuple[Input, Test]]:
+    def tests_for(
+        self, inputs: Sequence[Input], dropped: Dropped, patience: int = 0
+    ) -> list[tuple[Input, Test]]:
         """The fair inputs, each with its test. After `patience` stalls, if given, the rest are dropped."""
         valid = [given for given, fair in zip(inputs, self._valid(inputs), strict=True) if fair]
         dropped.validator += len(inputs) - len(valid)

@@ -48,7 +48,7 @@ def _of_code(judge: Judge, job: Job, call: str | None) -> Seeds:
     name = call or rewriter.tested(job.source, code)
     if not name or not (calls := distinct(_recorded(judge, job, rewriter, name))):
         raise InputError("the test code makes no call with plain values to start from; give call tests")
-    return Seeds(Harness(name, rewriter.adapter(job.source, code, name)), thinned(calls, MOST_SEEDS))
+    return Seeds(Harness(name, rewriter.adapter(code, name)), thinned(calls, MOST_SEEDS))
 
 
 def seeds_of(judge: Judge, job: Job, call: str | None = None) -> Seeds:

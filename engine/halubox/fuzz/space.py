@@ -6,7 +6,18 @@ from itertools import islice
 from random import Random
 from typing import Any
 
-from halubox.fuzz.domains.base import LARGER, LONGER, SHAPE, SHORTER, SMALLER, WAYS, Domain, Draw, Fields, distinct
+from halubox.fuzz.domains.base import (
+    LARGER,
+    LONGER,
+    SHAPE,
+    SHORTER,
+    SMALLER,
+    WAYS,
+    Domain,
+    Draw,
+    Fields,
+    distinct,
+)
 from halubox.fuzz.domains.cuts import cuts, weight
 from halubox.fuzz.domains.learning import Place, learn
 
@@ -73,7 +84,10 @@ class Space:
                     fields = self._domain.vary(fields, draw)
             else:
                 fields = self._domain.draw(draw)
-            if wanted <= self._domain.faults(fields) <= ways and (given := self._form.write(fields)) is not None:
+            if (
+                wanted <= self._domain.faults(fields) <= ways
+                and (given := self._form.write(fields)) is not None
+            ):
                 return given
         return None
 

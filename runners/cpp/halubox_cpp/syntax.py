@@ -7,6 +7,7 @@ from halubox_common.braces import BraceSyntax
 from halubox_common.clues import Patterns, find_clue
 from halubox_common.names import NameRules
 from halubox_common.tree import Kind, without
+from halubox_cpp.recording import CppRewriter
 
 _IMPORTS = ("preproc_include", "using_declaration", "preproc_call")
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier", "namespace_definition")
@@ -128,6 +129,9 @@ class CppSyntax(BraceSyntax):
         return "\n".join(
             [*lines[:first], "namespace std {} using namespace std; " + "\n".join(lines[first:])]
         )
+
+    def rewriter(self) -> CppRewriter:
+        return CppRewriter(self)
 
     def clue(self, error: str, message: str) -> Clue | None:
         return find_clue(_CLUES, error, message, "::")

@@ -9,6 +9,7 @@ from halubox_common.braces import BraceSyntax
 from halubox_common.clues import Patterns, find_clue
 from halubox_common.names import NameRules
 from halubox_common.tree import Kind, without
+from halubox_java.recording import JavaRewriter
 
 _KINDS: dict[str, Kind] = {
     "import_declaration": "import",
@@ -141,6 +142,9 @@ class JavaSyntax(BraceSyntax):
         packages = (part.end for part in self.parts(source) if source.startswith("package", part.start))
         end = next(packages, 0)
         return source[:end] + _PRELUDE + source[end:]
+
+    def rewriter(self) -> JavaRewriter:
+        return JavaRewriter(self)
 
     def clue(self, error: str, message: str) -> Clue | None:
         return find_clue(_CLUES, error, message, ".")

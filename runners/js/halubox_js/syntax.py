@@ -8,6 +8,7 @@ from halubox_common.braces import BraceSyntax
 from halubox_common.clues import Patterns, find_clue
 from halubox_common.names import NameRules
 from halubox_common.tree import Kind, without
+from halubox_js.recording import JavaScriptRewriter
 
 _KINDS: dict[str, Kind] = {
     "function_declaration": "function",
@@ -92,6 +93,9 @@ class JavaScriptSyntax(BraceSyntax):
         return (
             f"{self.preamble(prompt, given, {name})}var {name} = (() => {{\n{code}\nreturn {name};\n}})();\n"
         )
+
+    def rewriter(self) -> JavaScriptRewriter:
+        return JavaScriptRewriter(self)
 
     def clue(self, error: str, message: str) -> Clue | None:
         found = find_clue(_CLUES, error, message, ".")

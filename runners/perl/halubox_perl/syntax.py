@@ -8,6 +8,7 @@ from halubox_common.braces import BraceSyntax
 from halubox_common.clues import Patterns, find_clue
 from halubox_common.names import NameRules
 from halubox_common.tree import Kind, Tree, without
+from halubox_perl.recording import PerlRewriter
 
 _IMPORTS = ("use_statement", "use_version_statement", "package_statement")
 _PRELUDE = "use List::Util qw(first max min reduce sum sum0); use POSIX qw(ceil floor); "
@@ -86,6 +87,9 @@ class PerlSyntax(BraceSyntax):
 
     def with_prelude(self, source: str) -> str:
         return _PRELUDE + source
+
+    def rewriter(self) -> PerlRewriter:
+        return PerlRewriter(self)
 
     def clue(self, error: str, message: str) -> Clue | None:
         found = find_clue(_CLUES, error, message, "::")

@@ -11,6 +11,7 @@ from halubox.runner import Clue, Outline, Part
 from halubox_common.clues import Patterns, find_clue
 from halubox_common.names import NameRules
 from halubox_common.tree import Kind, Tree, TreeSyntax, without
+from halubox_python.recording import PythonRewriter
 
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 _DEFINITIONS: dict[str, Kind] = {"function_definition": "function", "class_definition": "class"}
@@ -186,6 +187,9 @@ class PythonSyntax(TreeSyntax):
         tokens = self.tokens(first)
         needs_own_line = first[0].isspace() or not tokens or tokens[0].text in _COMPOUND
         return _PRELUDE + ("\n" if needs_own_line else "; ") + source
+
+    def rewriter(self) -> PythonRewriter:
+        return PythonRewriter(self)
 
     def clue(self, error: str, message: str) -> Clue | None:
         return find_clue(_CLUES, error, message, ".")

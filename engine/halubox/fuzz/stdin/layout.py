@@ -129,7 +129,9 @@ def stdin_spaces(texts: Sequence[str]) -> list[Space]:
     guides = thinned(seeds[::-1], _GUIDES)
     proposed = dict.fromkeys(one for guide in guides for one in islice(outlines(guide), _MOST_OUTLINES))
     priced = sorted((_priced(outline, seeds) for outline in proposed), key=lambda layout: layout.cost)
-    found = [one for one in priced[:8] if 2 * sum(one.read(text) is not None for text in sample) > len(sample)]
+    found = [
+        one for one in priced[:8] if 2 * sum(one.read(text) is not None for text in sample) > len(sample)
+    ]
     cautious = Space(Template(), sample)
     if not found:
         return [cautious]

@@ -1,0 +1,139 @@
+"""Python's part in fuzzing: it records the calls that tests make, and replays them with any literals."""
+
+import ast
+import warnings
+from typing import Any
+
+from halubox.syntax import CALL_MARK, Adapter
+from halubox_common.recording import TreeRewriter
+
+_ENTRY = "halubox_call"
+# A call is printed once it has returned, since one that raises is no seed. Tests that draw random
+# arguments must draw the same ones on every run.
+_RECORDER = """
+
+def halubox_record(name):
+    import builtins as b, functools, inspect, os, random
+
+    owner = b.globals().get("Solution")
+    is_method = b.hasattr(owner, name)
+    function = b.getattr(owner, name) if is_method else b.globals()[name]
+    signature = inspect.signature(function)
+    is_bound = is_method and inspect.isfunction(inspect.getattr_static(owner, name))
+
+    def install(value):
+        if is_method:
+            b.setattr(owner, name, value if is_bound else b.staticmethod(value))
+        else:
+            b.globals()[name] = value
+
+    @functools.wraps(function)
+    def recorded(*args, **keywords):
+        bound = signature.bind(*args, **keywords)
+        if bound.kwargs:
+            bound.apply_defaults()
+        text = "" if bound.kwargs else b.ascii(b.list(bound.args[is_bound:]))
+        install(function)
+        try:
+            value = function(*args, **keywords)
+        finally:
+            install(recorded)
+        if b.len(text) < 100_000:
+            os.write(1, ("\\n{mark}" + text + "\\n").encode())
+        return value
+
+    random.seed(0)
+    install(recorded)
+
+
+halubox_record({name!r})
+"""
+# Values come out as JSON, alike wherever a benchmark's `==` would take them for equal. The solution
+# may have rebound any built-in name.
+_ADAPTER = """
+
+def {entry}(text):
+    import builtins as b
+
+    def plain(value):
+        if b.isinstance(value, b.bool):
+            return b.int(value)
+        if b.isinstance(value, (b.list, b.tuple, b.bytes, b.bytearray)):
+            return [plain(item) for item in value]
+        if b.isinstance(value, (b.set, b.frozenset)):
+            return b.sorted(b.map(plain, value), key=key)
+        if b.isinstance(value, b.dict):
+            return {{key(plain(name)): plain(item) for name, item in value.items()}}
+        if b.isinstance(value, b.complex):
+            return [value.real, value.imag] if value.imag else value.real
+        if b.type(value).__name__ in ("Decimal", "Fraction"):
+            return b.float(value)
+        return plain(value.tolist()) if b.type(value).__module__ == "numpy" else value
+
+    def key(value):
+        return b.repr(b.int(value) if b.isinstance(value, b.float) and value.is_integer() else value)
+
+    function = Solution().{call} if b.hasattr(b.globals().get("Solution"), "{call}") else b.globals()["{call}"]
+    value = function(*b.eval(text, {{"inf": b.float("inf"), "nan": b.float("nan")}}))
+    return {result}
+"""
+_ARGUMENT = "__import__('sys').argv[1:] = open('/dev/stdin').read().split()[:1]"
+_UNREADABLE = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
+
+
+def _parsed(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except _UNREADABLE:
+        return ast.Module([], [])
+
+
+def _callee(node: ast.AST) -> str:
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else ""
+
+
+def _ignores_order(tests: str, name: str) -> bool:
+    return any(
+        _callee(node) in ("set", "sorted") and _callee(inner) in (name, "candidate")
+        for node in ast.walk(_parsed(tests))
+        if isinstance(node, ast.Call)
+        for inner in node.args[:1]
+    )
+
+
+class PythonRewriter(TreeRewriter):
+    def recording(self, source: str, tests: str, name: str) -> tuple[str, str]:
+        return source + _RECORDER.format(mark=CALL_MARK, name=name), tests
+
+    def arguments(self, printed: str) -> list[Any] | None:
+        try:
+            found = ast.literal_eval(printed)
+        except _UNREADABLE:
+            return None
+        return found if isinstance(found, list) else None
+
+    def adapter(self, tests: str, name: str) -> Adapter:
+        unordered = _ignores_order(tests, name)
+        result = "b.sorted({key(plain(item)) for item in value})" if unordered else "plain(value)"
+        return Adapter(_ADAPTER.format(entry=_ENTRY, call=name, result=result), _ENTRY, repr)
+
+    def with_body(self, source: str, name: str, body: str) -> str | None:
+        for node in reversed(_parsed(source).body):
+            if isinstance(node, ast.FunctionDef) and node.name == name:
+                replaced = f"{source}\n\ndef {name}({ast.unparse(node.args)}):\n{body}\n"
+                return replaced if _parsed(replaced).body else None
+        return None
+
+    def with_argument(self, source: str) -> str:
+        """It shares a line with a simple statement where it can, so that no line moves."""
+        body, lines = _parsed(source).body, source.split("\n")
+        futures = [node for node in body if isinstance(node, ast.ImportFrom) and node.module == "__future__"]
+        if futures:
+            at, end = (futures[-1].end_lineno or 1) - 1, futures[-1].end_col_offset
+            lines[at] = f"{lines[at][:end]}; {_ARGUMENT}{lines[at][end:]}"
+        elif body and isinstance(body[0], ast.Import | ast.ImportFrom | ast.Expr | ast.Assign):
+            lines[body[0].lineno - 1] = f"{_ARGUMENT}; {lines[body[0].lineno - 1]}"
+        elif body:
+            lines.insert(0, _ARGUMENT)
+        return "\n".join(lines)
