@@ -6,7 +6,8 @@ from random import Random
 
 import pytest
 
-from halubox.fuzz.layout import stdin_spaces
+from halubox.fuzz.space import Reach
+from halubox.fuzz.stdin.layout import stdin_spaces
 
 
 class Input:
@@ -283,6 +284,7 @@ def read(reader, text):
 def test_draws_and_shrinks_keep_the_layout(name):
     reader, seeds, varies, least = FAMILIES[name]
     space = stdin_spaces(seeds)[0]
+    space.reach = Reach(("smaller", "shorter"))
     draws = [space.draw(Random(seed)) for seed in range(40)]
     sizes = {read(reader, text) for text in draws}
     assert len(set(draws)) >= 20, space.describe()

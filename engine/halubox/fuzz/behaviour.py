@@ -42,7 +42,7 @@ def run_distinct(
 
 def task_seeds(judge: Judge, benchmark: Benchmark, samples: Sequence[Sample]) -> dict[str, Seeds]:
     """For these samples' tasks. Test code runs on the reference or, without one, on the first samples."""
-    found = {}
+    found: dict[str, Seeds] = {}
     for task_id in dict.fromkeys(sample.task_id for sample in samples):
         reference = benchmark.reference(task_id)
         own = [sample for sample in samples if sample.task_id == task_id]

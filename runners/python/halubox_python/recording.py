@@ -73,7 +73,8 @@ def {entry}(text):
     def key(value):
         return b.repr(b.int(value) if b.isinstance(value, b.float) and value.is_integer() else value)
 
-    function = Solution().{call} if b.hasattr(b.globals().get("Solution"), "{call}") else b.globals()["{call}"]
+    owner = b.globals().get("Solution")
+    function = owner().{call} if b.hasattr(owner, "{call}") else b.globals()["{call}"]
     value = function(*b.eval(text, {{"inf": b.float("inf"), "nan": b.float("nan")}}))
     return {result}
 """

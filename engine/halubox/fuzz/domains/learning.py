@@ -27,7 +27,7 @@ def _family(value: Any) -> Hashable:
     """Values of different families are not blended. A line's first word may say what follows it."""
     if isinstance(value, Fields):
         return len(value), *(part for part in value[:1] if isinstance(part, Keyword))
-    return type(value)
+    return type(value).__name__
 
 
 class Keyword(str):
@@ -49,7 +49,7 @@ def _of_one_kind(values: Sequence[Any], place: Place) -> Domain:
     if kind is bool:
         return Choice([False, True])
     if kind is int:
-        few = len(values) >= 6 and set(values) <= {0, 1} or (len(values) >= 8 and len(set(values)) <= 2)
+        few = len(set(values)) <= 2 and len(values) >= (6 if set(values) <= {0, 1} else 8)
         return Choice(sorted(set(values))) if few else Integers(values, listed=place.depth > 0)
     if kind is float:
         return Floats(values)

@@ -102,7 +102,7 @@ class Below(NamedTuple):
 @dataclass
 class Record(Domain):
     fields: Sequence[Domain]
-    kind: type
+    kind: Any
     ties: Sequence[Follows | Below] = ()
 
     def _fits(self, value: Any) -> bool:

@@ -49,7 +49,7 @@ class Items(Domain):
     item: Domain
     lengths: Lengths
     traits: Sequence[Trait] = ()
-    kind: type = list
+    kind: Any = list
 
     def draw(self, draw: Draw) -> Any:
         chance, length, roll = draw.chance, self.lengths.draw(draw), draw.chance.random()

@@ -63,10 +63,11 @@ class Text(Packed):
 
 def _letters(joined: str) -> Letters:
     """A class of characters is taken whole, unless the seeds keep to a few of it."""
-    alphabet = ""
+    alphabet, are_marks = "", 4 * sum(map(str.isalnum, joined)) < len(joined)
     for letters in _CLASSES.values():
         seen = [letter for letter in joined if letter in letters]
-        few = len(seen) >= 4 * len(set(seen)) and len(set(seen)) <= 4
+        few = len(set(seen)) <= 4 and (len(seen) >= 4 * len(set(seen)) or are_marks)
+        few |= len(seen) > 2 and set(seen) == {"0", "1"}
         alphabet += "".join(sorted(set(seen))) if few else letters
     alphabet += "".join(sorted(set(joined) - set(alphabet)))
     return Letters(alphabet or string.ascii_lowercase, joined[:2000] or string.ascii_lowercase)
@@ -106,9 +107,9 @@ def _words(text: str) -> list[str]:
 def learn_text(texts: Sequence[str], *, nested: bool) -> Domain:
     different = distinct(texts)
     filled = [text for text in different if text]
-    if len(different) <= 12 and len(texts) >= 2.5 * len(different) and any(text[1:] for text in filled):
-        if all(text.isalpha() or not any(map(str.isalnum, text)) for text in filled):
-            return Choice(different)
+    recur = len(different) <= 12 and len(texts) >= 2.5 * len(different) and any(text[1:] for text in filled)
+    if recur and all(text.isalpha() or not any(map(str.isalnum, text)) for text in filled):
+        return Choice(different)
     if filled == different and (pattern := _pattern(different)):
         return pattern
     sentences = [_words(text) for text in different]

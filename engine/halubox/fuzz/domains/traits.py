@@ -66,7 +66,7 @@ def _is_simple(rows: Items) -> bool:
 
 def _is_connected(first: int, rows: Items) -> bool:
     if not rows or not _is_simple(rows):
-        return False
+        return not rows
     neighbours: dict[int, list[int]] = {}
     for one, other, *_ in rows:
         neighbours.setdefault(one, []).append(other)
@@ -91,13 +91,20 @@ def _connect(first: int, tree: bool, rows: Items, chance: Random) -> Items:
 
 def _graph(first: int, tree: bool) -> Trait:
     def holds(rows: Items) -> bool:
-        return _is_connected(first, rows) and (not tree or max(max(r[:2]) for r in rows) == first + len(rows))
+        return _is_connected(first, rows) and (not tree or len({end for r in rows for end in r[:2]}) > len(rows) or not rows)
 
     return Trait("connected", holds, partial(_connect, first, tree), lambda rows: 0.25 ** len(rows))
 
 
 def _is_rectangular(rows: Items) -> bool:
     return _all(rows, list, str) and len(set(map(len, rows))) <= 1
+
+
+def _rectangular_luck(rows: Items) -> float:
+    """Letters all have one length, and words often do."""
+    if len(rows) < 2 or (_all(rows, str) and len(rows[0]) < 2):
+        return 1
+    return (0.3 if _all(rows, str) else 0.01) ** (len(rows) - 1)
 
 
 def resized(items: Any, length: int) -> Any:
@@ -175,7 +182,7 @@ def _candidates(lists: Sequence[Items]) -> Iterator[Trait]:
         "rectangular",
         _is_rectangular,
         lambda rows, _: [resized(row, len(rows[0])) for row in rows],
-        lambda rows: (0.01 if _all(rows, list) else 0.3) ** max(0, len(rows) - 1),
+        _rectangular_luck,
     )
     if all(map(_is_symmetric, lists)):
         diagonal = distinct(row[place] for rows in lists for place, row in enumerate(rows))

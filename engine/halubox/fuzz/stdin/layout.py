@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from halubox.fuzz.domains.base import Domain, Fields, thinned
@@ -13,7 +12,7 @@ from halubox.fuzz.stdin.outline import ONE_LINE, Heads, Outline, Repeat, Words, 
 from halubox.fuzz.stdin.template import Template
 
 Path = tuple[int, ...]
-_MOST_SEEDS, _LONG_SEED, _GUIDES, _MOST_OUTLINES, _MOST_SEEN = 12, 10_000, 3, 120, 60
+_MOST_SEEDS, _LONG_SEED, _GUIDES, _MOST_SEEN = 12, 10_000, 3, 60
 _CLOSE = 0.7
 """Layouts whose costs differ by less are rivals: the seeds do not tell them apart."""
 
@@ -52,7 +51,7 @@ class Layout(Form):
     def _parts(self, text: str) -> list[Any] | None:
         parts = grouped(self.outline, _lines(text))
         found = _walk(self.outline, parts) if parts is not None else ()
-        return parts if all(p in self.lines and self.lines[p].fits(*seen) for p, *seen in found) else None
+        return parts if all(p in self.lines and self.lines[p].fits(w, h) for p, w, h in found) else None
 
     def read(self, given: str) -> Fields | None:
         parts = self._parts(given)
@@ -87,7 +86,7 @@ class Layout(Form):
     @property
     def is_guess(self) -> bool:
         """A size is unexplained although numbers stand before it, so one of them may give it."""
-        free = [p for p, line in self.lines.items() if line.row == (0,) and not (line.count or line.until)]
+        free = [p for p, line in self.lines.items() if line.row == (0,) and not (line.length or line.until)]
         free += [(n,) for n, node in enumerate(self.outline) if node and not (node.count or node.until)]
         return any(map(any, free))
 
@@ -109,10 +108,10 @@ def _priced(outline: Outline, seeds: Sequence[list[Words]]) -> Layout:
     for path, node in _repeats(outline):
         if count := node.count:
             needed[*path, count.line] = max(needed.get((*path, count.line), 0), count.word + 1)
-            layout.cost += 0.5 + 0.9 * (count[2:] != (1, 0))
+            layout.cost += 0.5 + 1.7 * (count[2:] != (1, 0))
         else:
             shown = node.until or len(set(map(len, seeds))) > 1 or len(seeds[0]) > 4
-            layout.cost += 2.5 if shown else 8
+            layout.cost += 3.5 if shown else 8
     for path, some in seen.items():
         cost, layout.lines[path] = cheapest_line(thinned(some, _MOST_SEEN), needed.get(path, 0))
         layout.cost += 0.5 + cost
@@ -127,7 +126,7 @@ def stdin_spaces(texts: Sequence[str]) -> list[Space]:
     seeds = list(map(_lines, sample))
     # Tiny seeds fit too many outlines, and any seed may be malformed, so several propose them.
     guides = thinned(seeds[::-1], _GUIDES)
-    proposed = dict.fromkeys(one for guide in guides for one in islice(outlines(guide), _MOST_OUTLINES))
+    proposed = dict.fromkeys(one for guide in guides for one in outlines(guide))
     priced = sorted((_priced(outline, seeds) for outline in proposed), key=lambda layout: layout.cost)
     found = [
         one for one in priced[:8] if 2 * sum(one.read(text) is not None for text in sample) > len(sample)

@@ -47,7 +47,8 @@ class Line(NamedTuple):
     fields: tuple[Spelling, ...] = ()
     row: tuple[Spelling, ...] = ()
     """One spelling if there is a row."""
-    count: Count | None = None
+    length: Count | None = None
+    """The row's. Without a row, it is a count that may be the line's width and so must equal it."""
     until: Words = ()
     keyed: bool = False
     """The first word says what follows, as in a list of commands."""
@@ -59,11 +60,13 @@ class Line(NamedTuple):
 
     def fits(self, words: Words, heads: Heads) -> bool:
         rest = len(words) - len(self.fields) - len(self.until)
-        if self.keyed or not self.row:
-            return bool(words) if self.keyed else rest == 0
-        if self.count:
-            return rest == self.count.given({**heads, OWN_LINE: words})
-        return rest >= 0 and (not self.until or words.count(*self.until) == 1 and words[-1:] == self.until)
+        if self.keyed:
+            return bool(words)
+        if self.length and self.length.given({**heads, OWN_LINE: words}) != (rest if self.row else len(words)):
+            return False
+        if self.until and (words[-1:] != self.until or words.count(words[-1]) > 1):
+            return False
+        return rest >= 0 if self.row else rest == 0
 
     def read(self, words: Words) -> list[Any]:
         if self.keyed:
@@ -101,16 +104,18 @@ def _readings(seen: Sequence[Seen], least_fields: int) -> Iterator[tuple[float, 
     if usual >= least_fields and (usual <= 8 or len(seen) > 1):
         yield min(usual, 4), Line((0,) * usual)
     # A row of two may as well be two fields, and a count on the line itself is often an accident.
-    row = 0.9 if varies or usual != 2 else 1.8
+    is_pair = usual == 2 and not varies
+    repeats = len(seen) > len({one.seed for one in seen})
     for count in counts_in(seen[0].heads) if not least_fields else ():
-        yield row + 1.2 * (count[2:] != (1, 0)), Line((), (0,), count)
+        line = Line((0, 0), (), count) if is_pair and repeats else Line((), (0,), count)
+        yield (1.8 if is_pair else 0.9) + 1.2 * (count[2:] != (1, 0)), line
     for fields in range(max(1, least_fields), 4) if varies or usual > 4 else ():
         for word in range(fields):
             yield fields + 0.9, Line((0,) * fields, (0,), Count(OWN_LINE, word))
     keys = {one.words[:1]: len(one.words) for one in seen}
-    if varies and not least_fields and len(keys) <= min(6, len(seen) - 1):
-        if all(keys[one.words[:1]] == len(one.words) for one in seen):
-            yield 3, Line(keyed=True)
+    decides = all(keys[one.words[:1]] == len(one.words) for one in seen)
+    if varies and decides and not least_fields and len(keys) <= min(6, len(seen) - 1):
+        yield 3, Line(keyed=True)
     ends = {one.words[-1:] for one in seen}
     until = ends.pop() if len(ends) == 1 and varies and "".join(*ends) in TERMINATORS else ()
     yield 3.5 + 0.4 * min(len(seen), 12), Line((0,) * least_fields, (0,), until=until)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 Words = tuple[str, ...]
@@ -9,7 +10,7 @@ Heads = Mapping[int, Words]
 """The single lines of a block so far, by their place in it."""
 TERMINATORS = ("0", "-1")
 _FORMS = ((1, 0), (1, -1), (1, 1), (2, 0))
-_MOST_STATES, _MOST_BODIES, _MOST_REPEATS = 5000, 200, 3
+_MOST_STATES, _MOST_BODIES, _MOST_REPEATS, _MOST_OUTLINES = 5000, 200, 3, 50
 _TOP_NODES, _CASE_NODES, _COUNTS_IN_A_LINE = 9, 5, 6
 
 
@@ -105,14 +106,14 @@ def _endings(lines: list[Words], at: int, heads: Heads) -> Iterator[Repeat]:
             return
         if len(body) > 1:
             yield from (Repeat(count, body) for count in counts_in(heads) if count[2:] == (1, 0))
+        if len(body) > 1 and not at:
             yield Repeat(None, body, until)
 
 
 def outlines(lines: list[Words]) -> Iterator[Outline]:
-    """Those that fit one text, simple ones first."""
-    for nodes, at, heads in _beginnings(lines, 0, _TOP_NODES):
-        if at == len(lines):
-            yield nodes
-        elif at == len(nodes) <= 2:
-            whole = ((*nodes, ending) for ending in _endings(lines, at, heads))
-            yield from (outline for outline in whole if grouped(outline, lines) is not None)
+    """Some that fit one text. A repeat that takes the rest of it may follow up to two lines."""
+    whole = (nodes for nodes, at, _ in _beginnings(lines, 0, _TOP_NODES) if at == len(lines))
+    yield from islice(whole, _MOST_OUTLINES)
+    for at in range(min(3, len(lines))):
+        ended = ((*ONE_LINE * at, ending) for ending in _endings(lines, at, dict(enumerate(lines[:at]))))
+        yield from islice((one for one in ended if grouped(one, lines) is not None), _MOST_OUTLINES)
