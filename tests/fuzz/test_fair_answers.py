@@ -95,4 +95,4 @@ def test_a_strict_validator_does_not_cost_the_likeliest_layout(box):
     source = "print <STDIN> + 0"
     program = job(source, tests=[Test(input="3\n5 1 4\n", output="3")])
     found = findings(box, program, source, 4, validator=job("exit(<STDIN> % 2 ? 0 : 1)"), seed=1)
-    assert found.inputs.endswith("n; n ints")
+    assert "length of #2" in found.inputs

@@ -4,9 +4,9 @@ import pytest
 
 from command_line import sandbox
 from halubox import Job
+from halubox.core.registry import syntax_of
 from halubox.fuzz.behaviour import agreement
-from halubox.fuzz.harness import answered
-from halubox.fuzz.literals import LiteralHarness
+from halubox.fuzz.harness import Harness, answered
 
 PROBLEMS = [
     {
@@ -14,11 +14,11 @@ PROBLEMS = [
         "code": "def ends(items):\n    return {items[0], items[-1]}",
         "test_list": ["assert ends((4, 8, 4)) == {4}", "assert ends((2, 7, 9, 2)) == {2}"],
     },
-    {"task_id": 2, "code": "def one():\n    return 1", "test_list": ["f = one", "assert [f][0]() == 1"]},
+    {"task_id": 2, "code": "def one(x):\n    return 1", "test_list": ["assert one(object) == 1"]},
 ]
 SAMPLES = [
     {"task_id": 1, "completion": "def ends(t): return frozenset(t[:1] + (t[-1],))", "logprobs": [-1, -3]},
-    {"task_id": 2, "completion": "def one(): return 1"},
+    {"task_id": 2, "completion": "def one(x): return 1"},
     {"task_id": 1, "completion": "def ends(t): return {t[0]}", "score": 0.25},
     {"task_id": 1, "completion": "def ends(t): return {t[-1], t[0]}"},
     {"task_id": 1, "completion": "def ends(t): return nowhere", "logprobs": ["high"]},
@@ -73,7 +73,7 @@ def test_the_fuzzed_score_stands_beside_the_given_one_and_resumes(tmp_path):
     ],
 )
 def test_python_values_compare_as_the_benchmark_would(box, one, other, unordered, equal):
-    harness = LiteralHarness("f", unordered)
+    harness = Harness("f", syntax_of("python").rewriter().adapter("set(f(1))" * unordered, "f"))
 
     def run(value, test):
         job = Job(language="python", source=f"sorted = None\ndef f(x): return {value}", tests=[test])

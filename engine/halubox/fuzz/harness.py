@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from halubox.fuzz.space import Form, Space
+from halubox.fuzz.calls import call_spaces
+from halubox.fuzz.space import Space
 from halubox.fuzz.stdin.layout import stdin_spaces
 from halubox.grading import values
 from halubox.model.jobs import Job, Test
@@ -51,7 +52,7 @@ class Seeds(Struct, frozen=True):
 
     def spaces(self) -> list[Space]:
         """The readings of the seeds, likeliest first."""
-        return [Space(Form(), self.inputs)] if self.harness.call else stdin_spaces(self.inputs)
+        return call_spaces(self.inputs) if self.harness.call else stdin_spaces(self.inputs)
 
 
 def answered(test: Test, ran: TestResult) -> Test | None:

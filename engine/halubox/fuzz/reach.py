@@ -24,7 +24,7 @@ from halubox.fuzz.space import Reach, Space
 from halubox.model.jobs import Job
 
 PROBES = 6
-GROWTHS = (4, 32)
+GROWTHS, WIDE_GROWTHS = (4, 32), (4, 32, 2**10, 2**25)
 SIZES = (SMALLER, LARGER, SHORTER, LONGER)
 """The only ways for stdin, where a program is written for its constraints and checks nothing."""
 _RULED_OUT = {
@@ -79,7 +79,7 @@ def find_reach(space: Space, oracle: Oracle, hints: Hints, seed: str, *, calls: 
     space.reach = Reach((), GROWTHS[0], hints.constants)
     ways = [way for way in ways if _is_taken(space, oracle, way, chance, wide=wide)]
     growing, growth = [way for way in ways if way in (LARGER, LONGER)], GROWTHS[0]
-    for further in GROWTHS[1:]:
+    for further in (WIDE_GROWTHS if wide else GROWTHS)[1:]:
         space.reach = Reach((), further, hints.constants)
         if not all(_is_taken(space, oracle, way, chance, wide=wide) for way in growing):
             break

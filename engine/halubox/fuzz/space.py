@@ -1,5 +1,6 @@
 """The inputs that are shaped like some seeds: how they are drawn, placed and made smaller."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -19,24 +20,23 @@ from halubox.fuzz.domains.base import (
     distinct,
 )
 from halubox.fuzz.domains.cuts import cuts, weight
-from halubox.fuzz.domains.learning import Place, learn
 
 BEYOND_SHARE, VARIED_SHARE = 0.3, 0.4
 _ATTEMPTS, _MOST_CUTS, _LARGEST_VARIED, _DESCRIBED = 40, 2000, 300, 400
 
 
-class Form:
-    """How an input becomes fields, and back. This one is for a call's arguments."""
+class Form(ABC):
+    """How an input becomes fields, and back."""
 
-    def domain(self, seeds: Sequence[Fields]) -> Domain:
-        return learn(seeds, Place())
+    @abstractmethod
+    def domain(self, seeds: Sequence[Fields]) -> Domain: ...
 
-    def read(self, given: Any) -> Fields | None:
-        return Fields(given)
+    @abstractmethod
+    def read(self, given: Any) -> Fields | None: ...
 
+    @abstractmethod
     def write(self, fields: Fields) -> Any:
         """None if they make no input."""
-        return list(fields)
 
     def describe(self, values: str) -> str:
         return values

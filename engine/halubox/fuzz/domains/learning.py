@@ -18,6 +18,8 @@ class Place(NamedTuple):
     """How many lists lie around the values."""
     eager: bool = False
     """Believe what few seeds show. A stdin text that breaks a rule is seldom refused, only misread."""
+    guess: Sequence[Any] = (1, 9)
+    """Stand-ins for the items of a list that every seed leaves empty."""
 
     def inside(self) -> "Place":
         return self._replace(depth=self.depth + 1)
@@ -35,10 +37,8 @@ class Keyword(str):
 
 
 def learn(values: Sequence[Any], place: Place) -> Domain:
-    if not values:
-        return Integers([1, 9], listed=True)
     groups: dict[Hashable, list[Any]] = {}
-    for value in values:
+    for value in values or place.guess:
         groups.setdefault(_family(value), []).append(value)
     domains = [_of_one_kind(group, place) for group in groups.values()]
     return domains[0] if len(domains) == 1 else Either(domains, list(map(len, groups.values())))
@@ -49,8 +49,8 @@ def _of_one_kind(values: Sequence[Any], place: Place) -> Domain:
     if kind is bool:
         return Choice([False, True])
     if kind is int:
-        few = len(set(values)) <= 2 and len(values) >= (6 if set(values) <= {0, 1} else 8)
-        return Choice(sorted(set(values))) if few else Integers(values, listed=place.depth > 0)
+        few = len(set(values)) <= 2 and len(values) >= (4 if set(values) == {0, 1} and place.depth else 8)
+        return Choice(sorted(set(values))) if few else Integers(values, listed=place.depth > 0 or place.eager)
     if kind is float:
         return Floats(values)
     values = thinned(values, _MOST_VALUES)
@@ -61,11 +61,12 @@ def _of_one_kind(values: Sequence[Any], place: Place) -> Domain:
     if kind not in (list, tuple, set, dict) or place.depth > _DEEPEST:
         return Choice(distinct(values))
     values = distinct(values)
+    hashable = place._replace(guess=Place().guess)
     if kind is dict:
         pairs = [_pairs(value) for value in values if value] or [[Fields(("a", 1))], []]
-        return Packed(_items(pairs + [[]] * ({} in values), place), dict, _pairs, dict, "map")
+        return Packed(_items(pairs + [[]] * ({} in values), hashable), dict, _pairs, dict, "map")
     if kind is set:
-        return Packed(_items(list(map(_members, values)), place), set, _members, set, "set")
+        return Packed(_items(list(map(_members, values)), hashable), set, _members, set, "set")
     return _record(values, place) if _are_records(values, place) else _sequence(values, place)
 
 

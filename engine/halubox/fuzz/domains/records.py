@@ -155,10 +155,11 @@ class Record(Domain):
 def _measures(domain: Domain, path: tuple[int, ...]) -> Iterator[Measure]:
     yield Measure(path, "value" if isinstance(domain, Integers) else "length")
     if isinstance(domain, Items) and len(path) == 1:
-        if any(trait.name == "connected" for trait in domain.traits):
+        is_graph = any(trait.name == "connected" for trait in domain.traits)
+        if is_graph:
             yield Measure(path, "vertices")
         if isinstance(domain.item, Record):
-            for column, field in enumerate(domain.item.fields):
+            for column, field in list(enumerate(domain.item.fields))[2 * is_graph :]:
                 yield from _measures(field, (*path, EACH, column))
         else:
             yield from _measures(domain.item, (*path, EACH))
@@ -177,15 +178,18 @@ def _follows(rows: Sequence[Row], own: Measure, leaders: Sequence[Measure], eage
 
 def _below(rows: Sequence[Row], own: Measure, other: Measure, eager: bool) -> Below | None:
     numbers = [number for row in rows for number in own.all_in(row)]
-    if other.what == "value":
+    if other.what == "value" and len(own.path) == 1:
         tie = Below(own, other, 0, 0, ORDER)
         apart = sum(own.one_in(row) != other.one_in(row) for row in rows)
-        return tie if len(own.path) == 1 and apart >= 3 - eager and all(map(tie.holds, rows)) else None
+        return tie if apart >= 3 - eager and all(map(tie.holds, rows)) else None
     # Small numbers are below most lengths by accident, so a plain list must show more.
     if min(numbers) < 0 or (len(own.path) == 2 and len(numbers) < 8):
         return None
     ties = (Below(own, other, offset, min(*numbers, 1)) for offset in ((-1, 0) if 0 in numbers else (0,)))
-    return next((tie for tie in ties if all(map(tie.holds, rows))), None)
+    held = next((tie for tie in ties if all(map(tie.holds, rows))), None)
+    if held and other.what == "value" and not (eager and len(own.path) > 2):
+        return held if any(other.one_in(row) == max(own.all_in(row), default=0) - held.offset for row in rows) else None
+    return held
 
 
 def learn_ties(rows: Sequence[Row], fields: Sequence[Domain], *, eager: bool) -> list[Follows | Below]:

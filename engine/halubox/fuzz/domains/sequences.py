@@ -22,7 +22,7 @@ class Lengths:
     def of(cls, seen: Sequence[int], *, nested: bool, fixed: bool) -> "Lengths":
         if fixed:
             return cls(seen[0], seen[0], fixed=True)
-        least = min(*seen, 1) if nested else min(seen)
+        least = min(*seen, 1 if nested else 2)
         return cls(least, max(2 * max(seen), 5 if nested else 10), grows=not nested)
 
     def draw(self, draw: Draw) -> int:

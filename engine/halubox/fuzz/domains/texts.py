@@ -113,7 +113,7 @@ def learn_text(texts: Sequence[str], *, nested: bool) -> Domain:
     if filled == different and (pattern := _pattern(different)):
         return pattern
     sentences = [_words(text) for text in different]
-    if 2 * sum(len(words) > 1 for words in sentences) > len(filled) and all(map(all, sentences)):
+    if 2 * sum(len(words) > 1 for words in sentences) >= len(filled) > 0 and all(map(all, sentences)):
         word = learn_text([word for words in sentences for word in words], nested=True)
         lengths = Lengths.of(list(map(len, sentences)), nested=nested, fixed=False)
         return Text(Items(word, lengths), str, _words, " ".join, "words")

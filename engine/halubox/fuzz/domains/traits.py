@@ -104,7 +104,7 @@ def _rectangular_luck(rows: Items) -> float:
     """Letters all have one length, and words often do."""
     if len(rows) < 2 or (_all(rows, str) and len(rows[0]) < 2):
         return 1
-    return (0.3 if _all(rows, str) else 0.01) ** (len(rows) - 1)
+    return (0.3 if _all(rows, str) and "".join(rows).isalpha() else 0.01) ** (len(rows) - 1)
 
 
 def resized(items: Any, length: int) -> Any:
@@ -116,7 +116,7 @@ def _is_symmetric(rows: Items) -> bool:
     return _all(rows, list) and _is_rectangular(rows) and rows == list(map(list, zip(*rows, strict=True)))
 
 
-def _mirror(diagonal: list[Any], rows: Items, _: Random) -> Items:
+def _mirror(diagonal: list[Any], rows: Items, _: object = None) -> Items:
     square = [resized(row, len(rows)) for row in rows]
     if not all(square):
         return rows
@@ -186,7 +186,13 @@ def _candidates(lists: Sequence[Items]) -> Iterator[Trait]:
     )
     if all(map(_is_symmetric, lists)):
         diagonal = distinct(row[place] for rows in lists for place, row in enumerate(rows))
-        yield Trait("symmetric", _is_symmetric, partial(_mirror, diagonal), lambda rows: 0.4 ** len(rows))
+        mirror = partial(_mirror, diagonal)
+        yield Trait(
+            "symmetric",
+            lambda rows: _is_symmetric(rows) and rows == mirror(rows),
+            mirror,
+            lambda rows: 0.4 ** len(rows),
+        )
     yield from map(_balanced, _BRACKETS)
     if all(len(rows) > 1 and _all(rows, str) and _is_rectangular(rows) and rows[0][1:] for rows in lists):
         cells = Counter("".join(row for rows in lists for row in rows))

@@ -19,7 +19,7 @@ _CLOSE = 0.7
 
 def _lines(text: str) -> list[Words]:
     """A line in which spacing matters is one word."""
-    rows = [row.rstrip("\r") for row in text.rstrip().split("\n")]
+    rows = [row.rstrip("\r") for row in text.lstrip("\ufeff").rstrip().split("\n")]
     spaced = any("  " in row.rstrip() and not any(map(str.isdigit, row)) for row in rows)
     return [(row,) if spaced and row and not row[0].isdigit() else tuple(row.split()) for row in rows]
 
@@ -98,11 +98,16 @@ def _repeats(outline: Outline, path: Path = ()) -> Iterator[tuple[Path, Repeat]]
             yield from _repeats(node.body, (*path, place))
 
 
+def _fields(heads: Heads, layout: Layout, block: Path) -> Heads:
+    """An item of a row is no count."""
+    return {place: words[: len(layout.lines[*block, place].fields)] for place, words in heads.items()}
+
+
 def _priced(outline: Outline, seeds: Sequence[list[Words]]) -> Layout:
     layout, seen, needed = Layout(outline), dict[Path, list[Seen]](), dict[Path, int]()
     for number, lines in enumerate(seeds):
         parts = grouped(outline, lines)
-        layout.cost += MISFIT * (parts is None)
+        layout.cost += MISFIT * (parts is None) * (1 if len(seeds) > 3 else 4)
         for path, words, heads in _walk(outline, parts) if parts is not None else ():
             seen.setdefault(path, []).append(Seen(number, words, heads))
     for path, node in _repeats(outline):
@@ -110,17 +115,19 @@ def _priced(outline: Outline, seeds: Sequence[list[Words]]) -> Layout:
             needed[*path, count.line] = max(needed.get((*path, count.line), 0), count.word + 1)
             layout.cost += 0.5 + 1.7 * (count[2:] != (1, 0))
         else:
-            shown = node.until or len(set(map(len, seeds))) > 1 or len(seeds[0]) > 4
-            layout.cost += 3.5 if shown else 8
+            shown = len(set(map(len, seeds))) > 1 or len(seeds[0]) > 4
+            layout.cost += 2.5 if node.until else 3.5 if shown else 8
     for path, some in seen.items():
-        cost, layout.lines[path] = cheapest_line(thinned(some, _MOST_SEEN), needed.get(path, 0))
+        block = path[:-1] if path[-1] else path[:-2]
+        sample = [one._replace(heads=_fields(one.heads, layout, block)) for one in thinned(some, _MOST_SEEN)]
+        cost, layout.lines[path] = cheapest_line(sample, needed.get(path, 0))
         layout.cost += 0.5 + cost
     return layout
 
 
 def stdin_spaces(texts: Sequence[str]) -> list[Space]:
     """The readings of the seeds, likeliest first. The last keeps each seed's own shape."""
-    by_size = sorted(set(texts), key=lambda text: (len(text), text))
+    by_size = sorted(set(filter(str.strip, texts)), key=lambda text: (len(text), text)) or [""]
     short = [text for text in by_size if len(text) <= _LONG_SEED] or by_size[:1]
     sample = thinned(short, _MOST_SEEDS)
     seeds = list(map(_lines, sample))

@@ -9,7 +9,7 @@ from halubox.fuzz.domains.learning import Keyword
 from halubox.fuzz.stdin.outline import TERMINATORS, Count, Heads, Words, counts_in
 
 OWN_LINE = -1
-MISFIT = 4.0
+MISFIT = 2.0
 """The cost of leaving a seed out. A field costs 1."""
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _DECIMAL = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,15})?")
@@ -107,8 +107,11 @@ def _readings(seen: Sequence[Seen], least_fields: int) -> Iterator[tuple[float, 
     is_pair = usual == 2 and not varies
     repeats = len(seen) > len({one.seed for one in seen})
     for count in counts_in(seen[0].heads) if not least_fields else ():
-        line = Line((0, 0), (), count) if is_pair and repeats else Line((), (0,), count)
-        yield (1.8 if is_pair else 0.9) + 1.2 * (count[2:] != (1, 0)), line
+        if count[2:] == (1, 0):
+            line = Line((0, 0), (), count) if is_pair and repeats else Line((), (0,), count)
+            yield 1.8 if is_pair else 0.9, line
+        elif varies or not repeats:
+            yield 2.1, Line((), (0,), count)
     for fields in range(max(1, least_fields), 4) if varies or usual > 4 else ():
         for word in range(fields):
             yield fields + 0.9, Line((0,) * fields, (0,), Count(OWN_LINE, word))
@@ -118,7 +121,7 @@ def _readings(seen: Sequence[Seen], least_fields: int) -> Iterator[tuple[float, 
         yield 3, Line(keyed=True)
     ends = {one.words[-1:] for one in seen}
     until = ends.pop() if len(ends) == 1 and varies and "".join(*ends) in TERMINATORS else ()
-    yield 3.5 + 0.4 * min(len(seen), 12), Line((0,) * least_fields, (0,), until=until)
+    yield 3.5 + 0.5 * min(len(seen), 12), Line((0,) * least_fields, (0,), until=until)
 
 
 def cheapest_line(seen: Sequence[Seen], least_fields: int) -> tuple[float, Line]:
@@ -127,7 +130,7 @@ def cheapest_line(seen: Sequence[Seen], least_fields: int) -> tuple[float, Line]
     def priced(cost: float, line: Line) -> tuple[float, Line]:
         misfits = {one.seed for one in seen if not line.fits(one.words, one.heads)}
         seeds = len({one.seed for one in seen})
-        return cost + MISFIT * len(misfits) * (1 if 3 * len(misfits) < seeds else 100), line
+        return cost + MISFIT * len(misfits) * (1 if 3 * len(misfits) <= seeds > 3 else 100), line
 
     cost, line = min((priced(*reading) for reading in _readings(seen, least_fields)), key=lambda one: one[0])
     fitting = [one for one in seen if line.fits(one.words, one.heads)]

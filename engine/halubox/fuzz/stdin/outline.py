@@ -22,7 +22,7 @@ class Count(NamedTuple):
 
     def given(self, heads: Heads) -> int | None:
         word = "".join(heads.get(self.line, ())[self.word : self.word + 1])
-        return int(word) * self.scale + self.offset if word.isdecimal() and len(word) < 8 else None
+        return int(word) * self.scale + self.offset if word.isascii() and word.isdecimal() and len(word) < 8 else None
 
 
 class Repeat(NamedTuple):
@@ -96,14 +96,17 @@ def _beginnings(lines: list[Words], start: int, most_nodes: int) -> Iterator[tup
                     waiting.append(((*nodes, Repeat(count, ONE_LINE)), at + size, heads))
 
 
+def _afforded(most: int, lines: list[Words]) -> int:
+    """Each try reads the whole text, so a long one gets fewer."""
+    return max(most // 16, most // (1 + len(lines) // 200))
+
+
 def _endings(lines: list[Words], at: int, heads: Heads) -> Iterator[Repeat]:
     """Repeats that may take all the remaining lines."""
     last = lines[-1]
     until = last if last and all(word in TERMINATORS for word in last) else None
     yield Repeat(None, ONE_LINE, until)
-    for number, (body, _, _) in enumerate(_beginnings(lines, at, _CASE_NODES)):
-        if number == _MOST_BODIES:
-            return
+    for body, _, _ in islice(_beginnings(lines, at, _CASE_NODES), _afforded(_MOST_BODIES, lines)):
         if len(body) > 1:
             yield from (Repeat(count, body) for count in counts_in(heads) if count[2:] == (1, 0))
         if len(body) > 1 and not at:
@@ -113,7 +116,7 @@ def _endings(lines: list[Words], at: int, heads: Heads) -> Iterator[Repeat]:
 def outlines(lines: list[Words]) -> Iterator[Outline]:
     """Some that fit one text. A repeat that takes the rest of it may follow up to two lines."""
     whole = (nodes for nodes, at, _ in _beginnings(lines, 0, _TOP_NODES) if at == len(lines))
-    yield from islice(whole, _MOST_OUTLINES)
+    yield from islice(whole, _afforded(_MOST_OUTLINES, lines))
     for at in range(min(3, len(lines))):
         ended = ((*ONE_LINE * at, ending) for ending in _endings(lines, at, dict(enumerate(lines[:at]))))
-        yield from islice((one for one in ended if grouped(one, lines) is not None), _MOST_OUTLINES)
+        yield from islice((one for one in ended if grouped(one, lines) is not None), _afforded(_MOST_OUTLINES, lines))
