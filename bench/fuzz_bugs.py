@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec import structs
 
 from halubox import Sandbox
-from halubox.fuzz.assertions import literal_calls
 from halubox.fuzz.differential import COUNT, Campaign, fuzz
+from halubox.fuzz.seeds import portable_seeds
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
 
@@ -27,10 +27,14 @@ def results_of(box, job, tests):
     return box.run(job.source, language=job.language, tests=tests).tests
 
 
-def seed_tests(box, reference, name, python_row):
-    """The Python row's calls, with the answers of this language's reference."""
-    _, calls = literal_calls(python_row["test"], python_row["entry_point"])
-    asked = [Test(call=name, args=arguments) for arguments in calls]
+def seed_tests(box, reference, row):
+    """The calls that the row's test code makes, with the reference's answers."""
+    tested = structs.replace(reference, tests=[Test(code=row["test"])])
+    try:
+        seeds = portable_seeds(box, tested, tested)
+    except InputError:
+        return []
+    asked = [seeds.harness.test(arguments) for arguments in seeds.inputs]
     return [
         structs.replace(test, returns=json.loads(result.returned))
         for test, result in zip(asked, results_of(box, reference, asked), strict=True)
@@ -54,7 +58,7 @@ def is_blamed(box, program, reference, seeds, options, count=None):
 def measure(box, language, options):
     missed = {"every passing seed": []} | ({} if options.quick else {"the first passing seed alone": []})
     seeded, seedless, references = [], [], {}
-    for number, (row, python_row) in enumerate(zip(read_rows(language), read_rows("python"), strict=True)):
+    for number, row in enumerate(read_rows(language)):
         if options.rows and number not in options.rows:
             continue
         # The declaration has no docstring, so the problem's text gives no hints.
@@ -62,7 +66,7 @@ def measure(box, language, options):
             Job(language=language, source=row["declaration"] + row[solution], tests=[])
             for solution in ("canonical_solution", "buggy_solution")
         )
-        seeds = seed_tests(box, reference, row["entry_point"], python_row)
+        seeds = seed_tests(box, reference, row)
         references[number] = is_blamed(box, reference, reference, seeds, options, options.quick and 20)
         results = results_of(box, buggy, seeds) if seeds else []
         passing = [test for test, result in zip(seeds, results, strict=True) if result.verdict == "passed"]

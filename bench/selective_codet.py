@@ -1,8 +1,8 @@
 """Selective generation on CodeT's CodeGen-16B samples, with agreement as the score.
 
-python bench/selective_codet.py [--out FOLDER] [--labelled 10] [--splits 50]
+python bench/selective_codet.py [--out FOLDER] [--samples 100] [--labelled 10] [--splits 50]
 
-Agreement is taken among all 100 samples of a problem. Of those, the one that agrees most and
+Agreement is taken among the first `--samples` of a problem. Of those, the one that agrees most and
 `--labelled` random ones are fuzzed against HumanEval's reference. The same command resumes.
 """
 
@@ -18,17 +18,18 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from convert_codet import DATA, codet_samples, read_rows
+from convert_codet import codet_samples, read_rows
+from fuzz_truth import HUMANEVAL, write_rows
 from halubox import Limits, Sandbox
 from halubox.datasets import open_benchmark
-from halubox.fuzz.behaviour import agreement, blocks, observe
+from halubox.fuzz.behaviour import agreement, blocks, observe, task_seeds
 from halubox.grading.intervals import ALPHA, EPSILON_E, is_entailed
 from halubox.selective import calibrate
 from halubox.selective.records import DELTA, Settings
 from halubox.selective.search import Search
 
-HUMANEVAL = DATA.parent / "humaneval" / "HumanEval.jsonl.gz"
 TESTS, SECONDS, CALIBRATION_SHARE = 150, 0.5, 0.8
+SAMPLED = 100
 TARGETS = (0.3, 0.4, 0.5)
 
 
@@ -41,20 +42,20 @@ class Item(NamedTuple):
     same_text: bool
 
 
-def write_rows(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
-
-
-def scored_samples(out):
+def scored_samples(out, count):
     """By problem, each with its agreement."""
-    samples, saved = list(codet_samples()), out / "behaviours.json"
+    samples = [sample for number, sample in enumerate(codet_samples()) if number % SAMPLED < count]
+    saved = out / f"behaviours-{count}.json"
     if not saved.exists():
         benchmark = open_benchmark(write_rows(out / "all.jsonl", samples), HUMANEVAL)
         limits = Limits(time=SECONDS, memory=1024)
         hurried = (structs.replace(s, job=structs.replace(s.job, limits=limits)) for s in benchmark.samples())
         with Sandbox() as box:
-            digests = [digest for block in blocks(hurried) for digest in observe(box, block)]
+            digests = [
+                digest
+                for block in blocks(hurried)
+                for digest in observe(box, block, task_seeds(box, benchmark, block))
+            ]
         if faults := [digest for digest in digests if not isinstance(digest, str | None)]:
             sys.exit(f"the sandbox failed on {len(faults)} samples, first with {faults[0].error}")
         saved.write_text(json.dumps(digests))
@@ -159,11 +160,12 @@ def table(drawn):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--out", type=Path, default=Path(".venv/selective"))
+    parser.add_argument("--samples", type=int, default=SAMPLED, choices=range(2, 101), metavar="N")
     parser.add_argument("--labelled", type=int, default=10, choices=range(1, 101), metavar="N")
     parser.add_argument("--splits", type=int, default=50)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    problems = labelled_items(options.out, scored_samples(options.out), options.labelled)
+    problems = labelled_items(options.out, scored_samples(options.out, options.samples), options.labelled)
     picks = {
         "One random sample for each problem": lambda chance, group: chance.choice(group[1:]),
         "The sample that agrees most": lambda chance, group: group[0],

@@ -187,9 +187,12 @@ def _below(rows: Sequence[Row], own: Measure, other: Measure, eager: bool) -> Be
         return None
     ties = (Below(own, other, offset, min(*numbers, 1)) for offset in ((-1, 0) if 0 in numbers else (0,)))
     held = next((tie for tie in ties if all(map(tie.holds, rows))), None)
-    if held and other.what == "value" and not (eager and len(own.path) > 2):
-        return held if any(other.one_in(row) == max(own.all_in(row), default=0) - held.offset for row in rows) else None
-    return held
+    if held is None or other.what != "value" or (eager and len(own.path) > 2):
+        return held
+    # A number that counts nothing here is only a limit if some item of the list reaches it.
+    items = Measure((own.path[0], *[EACH] * len(own.path[1:])), "value")
+    reached = (other.one_in(row) == max(items.all_in(row), default=0) - held.offset for row in rows)
+    return held if any(reached) else None
 
 
 def learn_ties(rows: Sequence[Row], fields: Sequence[Domain], *, eager: bool) -> list[Follows | Below]:

@@ -91,7 +91,9 @@ def _connect(first: int, tree: bool, rows: Items, chance: Random) -> Items:
 
 def _graph(first: int, tree: bool) -> Trait:
     def holds(rows: Items) -> bool:
-        return _is_connected(first, rows) and (not tree or len({end for r in rows for end in r[:2]}) > len(rows) or not rows)
+        return _is_connected(first, rows) and (
+            not tree or len({end for r in rows for end in r[:2]}) > len(rows) or not rows
+        )
 
     return Trait("connected", holds, partial(_connect, first, tree), lambda rows: 0.25 ** len(rows))
 
@@ -109,7 +111,9 @@ def _rectangular_luck(rows: Items) -> float:
 
 def resized(items: Any, length: int) -> Any:
     """A list or string, cut or repeated."""
-    return (items * (length // len(items) + 1))[:length] if items and length >= 0 else items
+    if not items or length < 0 or not isinstance(items, list | tuple | str):
+        return items
+    return (items * (length // len(items) + 1))[:length]
 
 
 def _is_symmetric(rows: Items) -> bool:

@@ -62,7 +62,9 @@ class Line(NamedTuple):
         rest = len(words) - len(self.fields) - len(self.until)
         if self.keyed:
             return bool(words)
-        if self.length and self.length.given({**heads, OWN_LINE: words}) != (rest if self.row else len(words)):
+        if self.length and self.length.given({**heads, OWN_LINE: words}) != (
+            rest if self.row else len(words)
+        ):
             return False
         if self.until and (words[-1:] != self.until or words.count(words[-1]) > 1):
             return False

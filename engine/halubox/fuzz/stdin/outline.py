@@ -22,7 +22,11 @@ class Count(NamedTuple):
 
     def given(self, heads: Heads) -> int | None:
         word = "".join(heads.get(self.line, ())[self.word : self.word + 1])
-        return int(word) * self.scale + self.offset if word.isascii() and word.isdecimal() and len(word) < 8 else None
+        return (
+            int(word) * self.scale + self.offset
+            if word.isascii() and word.isdecimal() and len(word) < 8
+            else None
+        )
 
 
 class Repeat(NamedTuple):
@@ -119,4 +123,6 @@ def outlines(lines: list[Words]) -> Iterator[Outline]:
     yield from islice(whole, _afforded(_MOST_OUTLINES, lines))
     for at in range(min(3, len(lines))):
         ended = ((*ONE_LINE * at, ending) for ending in _endings(lines, at, dict(enumerate(lines[:at]))))
-        yield from islice((one for one in ended if grouped(one, lines) is not None), _afforded(_MOST_OUTLINES, lines))
+        yield from islice(
+            (one for one in ended if grouped(one, lines) is not None), _afforded(_MOST_OUTLINES, lines)
+        )
