@@ -54,7 +54,10 @@ def table(outcomes):
     """From pairs of whether a program is wrong, and how it failed."""
     yield "| inputs | wrong programs caught | right programs blamed |"
     yield "|---|---|---|"
-    for name, counts in (("within the seeds", lambda ways: ways == []), ("all", lambda ways: ways is not None)):
+    for name, counts in (
+        ("within the seeds", lambda ways: ways == []),
+        ("all", lambda ways: ways is not None),
+    ):
         cells = []
         for wanted in (True, False):
             failed = [counts(ways) for wrong, ways in outcomes if wrong == wanted]

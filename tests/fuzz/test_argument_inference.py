@@ -62,7 +62,10 @@ TRIED = {
     "a tied maximum": ([[[5, 200, 81]]], lambda xs: xs.count(max(xs)) == 2),
     "a palindrome": ([["jerry"]], lambda s: len(set(s)) > 1 and s == s[::-1]),
     "a longer string": ([["x"]], lambda s: len(s) > 4),
-    "an item with the other inside": ([[["a", "cd"], "john"]], lambda xs, t: any(t in x and t != x for x in xs)),
+    "an item with the other inside": (
+        [[["a", "cd"], "john"]],
+        lambda xs, t: any(t in x and t != x for x in xs),
+    ),
     "equal arguments": ([[100, 37]], lambda a, b: a == b),
 }
 

@@ -110,9 +110,7 @@ def test_texts_outside_the_space_are_tolerated():
 
 def test_a_huge_seed_gives_inputs_of_a_bounded_size():
     chance = Random(1)
-    seed = "3000\n" + "".join(
-        f"{chance.randint(1, 10**9)} {chance.randint(1, 10**9)}\n" for _ in range(3000)
-    )
+    seed = "3000\n" + "".join(f"{chance.randint(1, 10**9)} {chance.randint(1, 10**9)}\n" for _ in range(3000))
     space = best_of([seed])
     for text in draws(space, 3):
         count, *records = text.splitlines()

@@ -73,7 +73,10 @@ def test_code_without_calls_is_refused(box):
     ("language", "source"),
     [
         ("python", "import sys\nprint(sys.argv[1], input())"),
-        ("python", '"""Text."""\nfrom __future__ import annotations\nimport sys\nprint(sys.argv[1], input())'),
+        (
+            "python",
+            '"""Text."""\nfrom __future__ import annotations\nimport sys\nprint(sys.argv[1], input())',
+        ),
         ("python", "def main():\n    print(__import__('sys').argv[1], input())\nmain()"),
         ("js", "'use strict';\nconsole.log(process.argv[2], require('fs').readFileSync(0, 'utf8'))"),
         ("js", "import fs from 'fs';\nconsole.log(process.argv[2], fs.readFileSync(0, 'utf8'))"),

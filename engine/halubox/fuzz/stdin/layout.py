@@ -87,7 +87,7 @@ class Layout(Form):
     def is_guess(self) -> bool:
         """A size is unexplained although numbers stand before it, so one of them may give it."""
         free = [p for p, line in self.lines.items() if line.row == (0,) and not (line.length or line.until)]
-        free += [(n,) for n, node in enumerate(self.outline) if node and not (node.count or node.until)]
+        free += [(n,) for n, node in enumerate(self.outline) if node and not (node.times or node.until)]
         return any(map(any, free))
 
 
@@ -111,7 +111,7 @@ def _priced(outline: Outline, seeds: Sequence[list[Words]]) -> Layout:
         for path, words, heads in _walk(outline, parts) if parts is not None else ():
             seen.setdefault(path, []).append(Seen(number, words, heads))
     for path, node in _repeats(outline):
-        if count := node.count:
+        if count := node.times:
             needed[*path, count.line] = max(needed.get((*path, count.line), 0), count.word + 1)
             layout.cost += 0.5 + 1.7 * (count[2:] != (1, 0))
         else:

@@ -30,7 +30,7 @@ class Count(NamedTuple):
 
 
 class Repeat(NamedTuple):
-    count: Count | None
+    times: Count | None
     """Without one, it runs to the end of the text or up to the line `until`."""
     body: "Outline"
     until: Words | None = None
@@ -65,7 +65,7 @@ def _block(outline: Outline, lines: list[Words], at: int) -> tuple[list[Any], in
 
 
 def _repeated(node: Repeat, lines: list[Words], at: int, heads: Heads) -> tuple[list[Any], int] | None:
-    count = node.count.given(heads) if node.count else len(lines)
+    count = node.times.given(heads) if node.times else len(lines)
     blocks: list[Any] = []
     while count is not None and len(blocks) < count and at < len(lines) and lines[at] != node.until:
         if not (found := _block(node.body, lines, at)):
@@ -74,7 +74,7 @@ def _repeated(node: Repeat, lines: list[Words], at: int, heads: Heads) -> tuple[
         at = found[1]
     if node.until:
         return (blocks, at + 1) if at < len(lines) else None
-    return (blocks, at) if node.count is None or len(blocks) == count else None
+    return (blocks, at) if node.times is None or len(blocks) == count else None
 
 
 def grouped(outline: Outline, lines: list[Words]) -> list[Any] | None:
