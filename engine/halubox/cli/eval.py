@@ -143,6 +143,7 @@ def _status(summary: Summary) -> int:
 )
 @click.option("--static", is_flag=True, help="Also run the static checks, and compare the layers.")
 @click.option("--seed", type=int, default=0, show_default=True, help="For --fuzz.")
+@click.option("--wide", is_flag=True, help="For --fuzz: go beyond the given tests in every way.")
 @click.option(
     "--ray", metavar="ADDRESS", help="Judge on this Ray cluster; --workers then counts for each node."
 )
@@ -186,7 +187,7 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
                 ks=wanted,
                 check_references=flags["check_references"],
                 time_from_references=is_timed,
-                fuzz=flags["fuzz"] and FuzzPlan(flags["fuzz"], flags["seed"]),
+                fuzz=flags["fuzz"] and FuzzPlan(flags["fuzz"], flags["seed"], flags["wide"]),
                 static=static,
                 progress=progress,
             )
