@@ -29,8 +29,10 @@ matrix: $(VENV)/.test
 
 # Run it while nothing else runs. bubblewrap and nsjail join the race where they are installed.
 bench: $(VENV)/.test
-	$(BIN)/pip install --quiet human-eval==1.0.3
+	$(BIN)/pip install --quiet human-eval==1.0.3 pandas sandlock
+	$(BIN)/pip install --quiet --no-deps evalplus==0.3.1
 	$(BIN)/python -m pytest -q bench --benchmark-columns=median,iqr --ratios $(VENV)/ratios.json
+	$(BIN)/python bench/evalplus_race.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -1,0 +1,94 @@
+"""Judges one CodeT sample for each HumanEval+ task with halubox and with the evalplus package.
+
+python bench/evalplus_race.py [--every N]
+
+Both have two workers and the references' answers ready. The package runs inside a workspace, since it has no
+jail of its own. It needs `pip install --no-deps evalplus`, numpy and psutil.
+"""
+
+import argparse
+import gzip
+import json
+import re
+import tempfile
+import time
+from pathlib import Path
+
+from halubox import Sandbox
+from halubox.datasets import open_benchmark
+from mbxp import DATA
+
+PROBLEMS = DATA.parent / "evalplus/HumanEvalPlus.jsonl.gz"
+SAMPLES = DATA.parent / "codet/HumanEval_codegen16B_temp0.8_topp0.95_num100_max300_code_solution.jsonl"
+PREPARE = """
+import json, multiprocessing, time
+from concurrent.futures import ProcessPoolExecutor
+from evalplus.eval import untrusted_check
+from evalplus.gen.util import trusted_exec
+import pickle
+tasks = json.load(open("tasks.json"))
+for number, (row, _) in enumerate(tasks):
+    code = row["prompt"] + row["canonical_solution"]
+    answers = [trusted_exec(code, row[key], row["entry_point"], record_time=True) for key in ("base_input", "plus_input")]
+    pickle.dump(answers, open(f"{number}.pickle", "wb"))
+del answers
+def passes(number):
+    row, completion = tasks[number]
+    statuses = [
+        untrusted_check("humaneval", row["prompt"] + completion, row[key], row["entry_point"], expected, row["atol"], times, True)[0]
+        for key, (expected, times) in zip(("base_input", "plus_input"), pickle.load(open(f"{number}.pickle", "rb")))
+    ]
+    return statuses == ["pass", "pass"]
+"""
+JUDGE = """
+start = time.perf_counter()
+with ProcessPoolExecutor(2) as pool:
+    verdicts = list(pool.map(passes, range(len(tasks))))
+json.dump([verdicts, time.perf_counter() - start], open("verdicts.json", "w"))
+"""
+
+
+def tasks():
+    rows = map(json.loads, gzip.decompress(PROBLEMS.read_bytes()).splitlines())
+    original = map(
+        json.loads, gzip.decompress((DATA.parent / "humaneval/HumanEval.jsonl.gz").read_bytes()).splitlines()
+    )
+    ids = {row["prompt"].strip(): row["task_id"] for row in original}
+    first = {ids[row["prompt"].strip()]: row["samples"][0] for row in map(json.loads, SAMPLES.open())}
+    return [(row, re.split(r"\n(?:class|def|#|if|print)", first[row["task_id"]])[0]) for row in rows]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--every", type=int, default=1)
+    chosen = tasks()[:: parser.parse_args().every]
+    with Sandbox(2) as box, tempfile.TemporaryDirectory() as folder:
+        samples = Path(folder, "samples.json")
+        samples.write_text(
+            json.dumps([{"task_id": row["task_id"], "completion": text} for row, text in chosen])
+        )
+        list(open_benchmark(samples, PROBLEMS).samples())  # fills the cache
+        start = time.perf_counter()
+        ours = list(box.run_many(sample.job for sample in open_benchmark(samples, PROBLEMS).samples()))
+        our_seconds = time.perf_counter() - start
+        with box.workspace(limits={"time": 3600, "memory": 12_000, "disk": 4096}) as space:
+            space.write("tasks.json", json.dumps(chosen))
+            for code in (PREPARE, JUDGE):
+                step = space.python(code)
+                assert step.verdict == "passed", step
+            theirs, their_seconds = json.loads(space.read("verdicts.json"))
+    differing = [
+        (one.id, one.verdict)
+        for one, passed in zip(ours, theirs, strict=True)
+        if (one.verdict == "passed") != passed
+    ]
+    print(
+        f"{len(ours) - len(differing)} of {len(ours)} verdicts agree, {sum(theirs)} pass; ours differ on {differing}"
+    )
+    print(
+        f"halubox {our_seconds:.1f} s, evalplus {their_seconds:.1f} s: {their_seconds / our_seconds:.2f} times as fast"
+    )
+
+
+if __name__ == "__main__":
+    main()
