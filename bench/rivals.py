@@ -9,6 +9,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 WORKERS = 2
 PYTHON = shutil.which("python3", path="/usr/bin") or sys.executable
 # A bare environment: variables such as NODE_EXTRA_CA_CERTS would slow the rivals down.
@@ -49,15 +51,34 @@ def _subprocesses(jobs, jail=lambda folder: []):
                     "output" not in test or done.stdout == test["output"].encode()
                 )
 
-            return all(
-                in_parallel(passes, job["tests"]) if len(job["tests"]) > 1 else map(passes, job["tests"])
-            )
+            return all(in_parallel(passes, job["tests"]) if len(jobs) == 1 else map(passes, job["tests"]))
 
     return in_parallel(judge, jobs)
 
 
 def plain(jobs):
     return _subprocesses(jobs)
+
+
+def plain_with_our_packages(jobs, folder=""):
+    """The Python that runs halubox, since the system's may lack the libraries."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(TOOLCHAINS, "python", ("main.py", None, [sys.executable, "main.py"]))
+        for name, value in {"PYTHONPATH": folder, "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}.items():
+            patch.setitem(ENV, name, value)
+        return plain(jobs)
+
+
+def sandlock(jobs):
+    from sandlock import Sandbox
+
+    def judge(job):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "main.py").write_text(text_of(job))
+            jail = Sandbox(fs_readable=SYSTEM, fs_writable=[folder])
+            return jail.run([PYTHON, f"{folder}/main.py"], timeout=10).success
+
+    return in_parallel(judge, jobs)
 
 
 def bubblewrap(jobs):

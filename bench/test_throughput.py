@@ -1,5 +1,6 @@
 """Run with `make bench`, while nothing else runs. Targets are reported, never asserted."""
 
+import functools
 import importlib.util
 import json
 import os
@@ -7,13 +8,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
+import bigcodebench
 import rivals
 import workloads
+from halubox import Sandbox
 from mbxp import DATA
 from workloads import SUMS, salted
 
@@ -32,11 +36,13 @@ def test_humaneval(race):
             others["nsjail"] = rivals.nsjail
         if importlib.util.find_spec("human_eval"):
             others["human-eval"] = stack.enter_context(closing(rivals.HumanEvalPackage()))
+        if importlib.util.find_spec("sandlock"):
+            others["sandlock"] = rivals.sandlock
         race("HumanEval solutions", workloads.humaneval, others, target=2.3)
 
 
 @needs_data
-@pytest.mark.parametrize(("language", "target"), [("cpp", 3), ("java", 5), ("js", 1), ("perl", 1)])
+@pytest.mark.parametrize(("language", "target"), [("cpp", 3), ("java", 5), ("js", 3), ("perl", 1)])
 def test_mbxp(race, language, target):
     race(f"MBXP, {NAMES[language]}", lambda: workloads.mbxp(language), PLAIN, target)
 
@@ -46,6 +52,86 @@ def test_mbxp(race, language, target):
 )
 def test_tiny_tests(race, language, target):
     race(f"tiny tests, {NAMES[language]}", lambda: workloads.tiny_tests(language), PLAIN, target)
+
+
+@pytest.mark.parametrize(
+    ("modules", "tests", "jobs", "target"),
+    [("numpy", 4, 10, 15), ("pandas", 1, 16, 25), ("dataclasses, decimal, fractions, statistics", 4, 20, 8)],
+)
+def test_python_libraries(race, modules, tests, jobs, target):
+    pytest.importorskip(modules.partition(",")[0])
+    rival = {"plain": rivals.plain_with_our_packages}
+    race(
+        f"Python that imports {modules}",
+        lambda: workloads.small_jobs("python", jobs, tests, modules),
+        rival,
+        target,
+    )
+
+
+@pytest.mark.parametrize(("language", "target"), [("js", 5), ("java", 8)])
+def test_fifty_tiny_tests_a_job(race, language, target):
+    race(
+        f"50 tiny tests a job, {NAMES[language]}",
+        lambda: workloads.small_jobs(language, 2, 50),
+        PLAIN,
+        target,
+    )
+
+
+@needs_data
+def test_sealed_tests(race, sandboxes):
+    def judge(jobs, **options):
+        keys = ("language", "source", "tests")
+        results = sandboxes["halubox"].run_many({key: job[key] for key in keys} | options for job in jobs)
+        return [result.verdict == "passed" for result in results]
+
+    sealed = functools.partial(judge, sealed=True)
+    race("HumanEval sealed, over unsealed", workloads.humaneval, {"plain": judge}, 1 / 2.5, product=sealed)
+
+
+def test_an_endless_loop(race, sandboxes):
+    def one_limit(jobs):
+        time.sleep(0.5)
+        return [True]
+
+    def judge(jobs):
+        result = sandboxes["halubox"].run(**jobs[0], limits={"time": 0.5}, max_timeouts=3)
+        return [result.verdict == "time_limit"]
+
+    job = {"language": "python", "source": "while True: pass", "tests": [{"input": ""}] * 50}
+    race(
+        "an endless loop with 50 tests, over one time limit",
+        lambda: [job],
+        {"plain": one_limit},
+        1 / 5,
+        judge,
+    )
+
+
+@needs_data
+def test_bigcodebench(race):
+    jobs = [
+        job for job, _ in bigcodebench.references({"numpy", "pandas"}) if bigcodebench.imported(job.source)
+    ]
+    with Sandbox(2, runners=bigcodebench.RUNNERS) as box:
+        jobs = [
+            job for job, result in zip(jobs[::8], box.run_many(jobs[::8]), strict=True) if not result.error
+        ]
+        folder = box.run("import numpy; print(numpy.__path__[0])", "python", [{"input": ""}]).tests[0].stdout
+
+        def plain(jobs):
+            ending = "\nimport unittest; unittest.main()"
+            plain_jobs = [
+                {"language": "python", "source": j.source, "tests": [{"code": j.tests[0].code + ending}]}
+                for j in jobs
+            ]
+            return rivals.plain_with_our_packages(plain_jobs, os.path.dirname(folder.strip()))
+
+        def judge(jobs):
+            return [result.verdict == "passed" for result in box.run_many(jobs)]
+
+        race("BigCodeBench's tasks on numpy and pandas", lambda: jobs, {"plain": plain}, 4, judge)
 
 
 @pytest.mark.parametrize("language", workloads.COPIES)

@@ -51,6 +51,12 @@ def tiny_tests(language):
     return [{"language": language, "source": salted(SUMS[language]), "tests": tests}]
 
 
+def small_jobs(language, count, tests, modules=""):
+    source = (f"import {modules}\n" if modules else "") + SUMS[language]
+    sums = [{"input": f"{n} 7\n", "output": f"{n + 7}\n"} for n in range(tests)]
+    return [{"language": language, "source": salted(source), "tests": sums} for _ in range(count)]
+
+
 def ten_megabytes(language):
     text = "".join(f"{os.urandom(4).hex()} {n:010}\n" for n in range(500)) * 1000
     tests = [{"input": text, "output": text}] * 10

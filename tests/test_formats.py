@@ -76,11 +76,13 @@ def test_apps(load, document, test, rule):
 def test_a_taco_row_keeps_its_limits_and_long_integers(load):
     text = f'{{"inputs": [[{"9" * 10_000}]], "outputs": [1], "fn_name": "f"}}'
     suite = load({"input_output": text, "time_limit": "1 - 3.0 seconds", "memory_limit": "64.0 megabytes"})
-    assert suite.tests[0].args == [10**10_000 - 1] and suite.limits == Limits(time=3, memory=64)
+    assert suite.tests[0].args == [10**10_000 - 1] and suite.limits == Limits(time=3, memory=64, stack=64)
 
 
 def test_companion(load):
-    assert load(COMPANION) == Suite([Test(input="1 2\n", output="3\n")], Limits(time=1.5, memory=512))
+    assert load(COMPANION) == Suite(
+        [Test(input="1 2\n", output="3\n")], Limits(time=1.5, memory=512, stack=512)
+    )
     assert load(COMPANION | {"timeLimit": 0, "memoryLimit": None}).limits == Limits()
 
 
@@ -125,7 +127,7 @@ def test_a_package(folder):
     )
     suite = load_tests(root)
     assert [test.name for test in suite.tests] == ["sample/9", "secret/1", "secret/big/1"]
-    assert suite.limits == Limits(time=3, memory=99)
+    assert suite.limits == Limits(time=3, memory=99, stack=99)
     assert suite.compare == Compare("kattis case_sensitive float_tolerance 1e-4")
     assert load_tests(root / "data") == suite
     assert load_tests(root / "data/secret/big") == Suite(suite.tests[2:], suite.limits, suite.compare)

@@ -5,7 +5,6 @@ import zlib
 
 import pytest
 
-from halubox import InputError
 from halubox.datasets.formats import livecodebench
 
 OK, WRONG = "passed", "wrong_answer"

@@ -82,21 +82,21 @@ def test_random_replies_all_get_a_score():
     assert set(scores(Reward(prelude=True), *replies, tests=row)) == {0}
 
 
-def test_a_signature_that_cannot_be_deduced_is_not_scored(box):
+def test_a_signature_that_cannot_be_deduced_is_penalised(box):
     source, tests = (
         "template <class T> T f(T a) { return a; }",
         [{"call": "f", "args": ["a"], "returns": "a"}],
     )
-    assert box.run(source, "cpp", tests).verdict == "sandbox_error"
-    assert scores(Reward(language="cpp"), source, tests=tests) == [None]
+    assert box.run(source, "cpp", tests).verdict == "runtime_error"
+    assert scores(Reward(language="cpp"), source, tests=tests) == [0]
 
 
 @pytest.mark.parametrize("call", [False, True])
-def test_output_that_crashes_the_checker_is_not_scored(call):
+def test_output_that_crashes_the_checker_is_a_wrong_answer(call):
     checker = {"language": "python", "source": "import sys\nsys.exit(int(open(sys.argv[2]).read()) % 2)"}
     tests = [{"call": "f", "args": [], "returns": 2}] if call else TESTS[1:]
     replies = [f"def f(): return {value}" if call else f"print({value})" for value in ("8", "'x'")]
-    assert scores(trl_reward, *replies, tests={"tests": tests, "checker": checker}) == [1, None]
+    assert scores(trl_reward, *replies, tests={"tests": tests, "checker": checker}) == [1, 0]
 
 
 def test_a_broken_checker_is_not_hidden_by_an_earlier_failure():

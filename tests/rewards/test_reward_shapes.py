@@ -159,7 +159,7 @@ BROKEN = [
     *(None, "", [], {}, "[]", "42", 42, '{"inputs": ["1"', "[" * 5000, [""], [None], np.array([])),
     *({"inputs": [], "outputs": []}, {"inputs": ["1"], "outputs": []}, {"inputs": ["1"]}, {"test_list": [1]}),
     *([{"input": "1", "output": None}], {"tests": PAIRS, "language": "cobol"}, {"tests": PAIRS, "limits": 3}),
-    *(CHECK, "import math\n\ndef test_add():\n    assert add(1, 2) == 3\n"),
+    *(CHECK, "import math\nLIMIT = 3\ndef check_add():\n    assert add(1, 2) == LIMIT\n"),
 ]
 
 

@@ -88,7 +88,7 @@ def test_a_bad_name_is_refused(server, name):
         ({"a/": ""}, "names a folder"),
         ({"a": "not*base64"}, "not base64"),
         ({"a": "é"}, "not base64"),
-        ({f"{n}/a": "" for n in range(501)}, "over 1,000"),
+        ({f"{n}/a": "" for n in range(1001)}, "1,000 at most"),
     ],
 )
 def test_bad_files_are_refused(server, files, complaint):

@@ -46,5 +46,5 @@ def reply_text(reply: object, place: str) -> str:
             )
             reply = "".join(text for text in texts if isinstance(text, str))
     if not isinstance(reply, str):
-        raise wrong(place, reply, "a string or a list of messages")
+        raise wrong(place, reply, "a string" if reply is None else "a string or a list of messages")
     return plain_lines(reply)

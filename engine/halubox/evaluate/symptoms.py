@@ -66,4 +66,4 @@ def _stops_early(error: Error, source: str, syntax: Syntax) -> bool:
     if not all(margin > margins[0] for margin in margins[1:]) and at < len(lines) - 3:
         return False
     is_inside = bool(unmatched(words)[0]) and (lines[-1][:1].isspace() or len(lines) == 1)
-    return ends_unfinished(words) or (is_inside and not lines[-1].endswith("}"))
+    return (ends_unfinished(words) or is_inside) and not lines[-1].endswith("}")

@@ -29,18 +29,21 @@ Judgement = Result | Unjudged | None
 def judge(box: Sandbox, jobs: Sequence[Job]) -> list[Result | Unjudged]:
     outcomes = _attempt(box, jobs)
     for pause in PAUSES:
-        if failed := [index for index, outcome in enumerate(outcomes) if isinstance(outcome, Unjudged)]:
+        if failed := [index for index, outcome in enumerate(outcomes) if _may_mend(outcome)]:
             time.sleep(pause)
             for index, outcome in zip(failed, _attempt(box, [jobs[index] for index in failed]), strict=True):
                 outcomes[index] = outcome
     return outcomes
 
 
+def _may_mend(outcome: Result | Unjudged) -> bool:
+    return isinstance(outcome, Unjudged) and not isinstance(outcome.error, InputError)
+
+
 def _attempt(box: Sandbox, jobs: Sequence[Job]) -> list[Result | Unjudged]:
     try:
-        return [
-            _our_failure(result) or _without_output(result) for result in judge_each_once(box.run_many, jobs)
-        ]
+        judged = judge_each_once(lambda distinct: box.run_many(list(distinct)), jobs)
+        return [_our_failure(result) or _without_output(result) for result in judged]
     except SandboxError as error:  # it could not start
         return [Unjudged(error)] * len(jobs)
 
@@ -50,7 +53,8 @@ def _our_failure(result: Result) -> Unjudged | None:
     parts: list[TestResult | Result] = [*result.tests, result]
     for part in parts:
         if part.verdict == "sandbox_error":
-            return Unjudged(SandboxError(part.error.message if part.error else "the sandbox failed"))
+            kind = InputError if part.error and part.error.name == "InputError" else SandboxError
+            return Unjudged(kind(part.error.message if part.error else "the sandbox failed"))
     return None
 
 

@@ -185,6 +185,11 @@ class Reward:
         except (InputError, SandboxError) as error:
             return Unjudged(error)
         job = job_for(problem, reply, prelude=self._prelude)
+        if job is None and any(test.code for test in problem.job.tests):
+            # Only a runner can tell whether test code is usable, so it is tried on an empty program.
+            probe = structs.replace(problem.job, source="", fail_fast=True, **self._job_options)
+            (outcome,) = judge(shared_sandbox(self._sandbox), [probe])
+            return outcome if isinstance(outcome, Unjudged) else None
         return job and structs.replace(
             job,
             limits=parse_limits(self._limits, job.limits),

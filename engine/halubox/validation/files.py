@@ -36,7 +36,7 @@ def parse_files(value: object) -> dict[str, bytes]:
         path = parse_path(name, "files")
         if path in files or name.endswith("/"):
             raise InputError(f"files: {show(name)} names a folder, or a file that is given already")
-        files[path] = as_bytes(content, f"files[{show(path)}]")
+        files[path] = as_bytes(content, f"files: the content of {show(path)}")
         if (size := size + len(files[path])) > MOST_BYTES:
             raise InputError(f"the files hold more than {MOST_BYTES // MIB} MiB; leave some out")
     for path in files:

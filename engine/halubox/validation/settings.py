@@ -53,7 +53,8 @@ def parse_limits(value: object, base: Limits = DEFAULT_LIMITS) -> Limits:
 def judge_limits(time: object, memory: object, base: Limits = DEFAULT_LIMITS) -> Limits:
     """A contest's limits. Judges let the stack grow as large as the memory."""
     limits = parse_limits({"time": time, "memory": memory}, base)
-    return structs.replace(limits, stack=min(limits.memory, _RANGES["stack"].most))
+    stack = min(limits.memory, _RANGES["stack"].most)
+    return limits if memory is None else structs.replace(limits, stack=stack)
 
 
 def _limit(key: str, value: object) -> object:

@@ -113,9 +113,11 @@ def _repetition(words: list[Word], outline: Outline, syntax: Syntax, *, parses: 
         not parses and (left_open or ends_unfinished(words) or is_torn(words, syntax.keywords))
     )
     # Comments, imports and variables that nothing uses lead nowhere, cut off or not.
-    leads_nowhere = words[-1].in_comment or (
-        len(outline.parts) > 20 and all(part.kind in ("import", "variable") for part in outline.parts[-21:-1])
+    starts = [line[0].text for line in split_lines(words[-200:])[-2:]]
+    is_idle = len(outline.parts) > 20 and all(
+        part.kind in ("import", "variable") for part in outline.parts[-21:-1]
     )
+    leads_nowhere = words[-1].in_comment or (is_idle and starts[0][:3] == starts[-1][:3])
     reason = stutter(words, cut_off=cut_off or words[-1].in_comment)
     if not reason and (cut_off or leads_nowhere) and endless_pattern(words, syntax.keywords, cut_off=cut_off):
         return "one pattern goes on and on until the text stops"

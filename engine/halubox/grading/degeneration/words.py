@@ -96,7 +96,11 @@ def is_torn(words: list[Word], keywords: frozenset[str] | None) -> bool:
     *earlier, last = (
         [shape(word, keywords) for word in line] for line in split_lines(words)[-_LINES_COMPARED:]
     )
-    if last in earlier or last[-1] in (")", "}", ";") or all(text in ")]};" for text in last):
+    if (
+        last in earlier
+        or (keywords is not None and last[-1] in (")", "}", ";"))
+        or all(text in ")]};" for text in last)
+    ):
         return False
     stem = last[:-1] or last  # The last word may be torn too.
     return (
