@@ -363,7 +363,7 @@ class Runner(ABC):
         return None
 
     def environment(self) -> Mapping[str, str]:
-        """What a workspace's commands need to find this toolchain's libraries. PATH's first folder is kept."""
+        """What a workspace's commands need to use this toolchain. Of PATH, the first folder is kept."""
         return {}
 
     def interpreter(self) -> Command | None:

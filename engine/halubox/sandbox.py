@@ -238,28 +238,21 @@ class Sandbox:
         An invalid job gives a `sandbox_error` result that says why.
         """
         check_jobs(jobs)
-        yield from on_engine(self, Engine.judge_any, jobs)
-
-
-def on_engine(
-    box: Sandbox, work: Callable[[Engine, Item], Coroutine[object, None, T]], items: Iterable[Item]
-) -> Generator[T, None, None]:
-    """`run_many` for any work of the engine's. It is for this package's own features."""
-    loop = box._running()
-    window: deque[Future[T]] = deque()
-    errors: list[Exception] = []
-    room = threading.Semaphore(READ_AHEAD * box._settings.workers - 1)
-    try:
-        for item in _until_error(items, errors):
-            window.append(loop.submit(work(loop.engine, item)))
-            window[-1].add_done_callback(lambda _: room.release())
-            room.acquire()
-            while window and (len(window) >= MOST_HELD or window[0].done()):
+        loop = self._running()
+        window: deque[Future[Result]] = deque()
+        errors: list[Exception] = []
+        room = threading.Semaphore(READ_AHEAD * self._settings.workers - 1)
+        try:
+            for job in _until_error(jobs, errors):
+                window.append(loop.submit(loop.engine.judge_any(job)))
+                window[-1].add_done_callback(lambda _: room.release())
+                room.acquire()
+                while window and (len(window) >= MOST_HELD or window[0].done()):
+                    yield _wait(window.popleft())
+            while window:
                 yield _wait(window.popleft())
-        while window:
-            yield _wait(window.popleft())
-        if errors:
-            raise errors.pop()
-    finally:
-        for future in reversed(window):
-            future.cancel()
+            if errors:
+                raise errors.pop()
+        finally:
+            for future in reversed(window):
+                future.cancel()

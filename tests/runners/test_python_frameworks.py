@@ -83,7 +83,7 @@ def test_a_library_that_the_test_needs_is_ours_to_provide(box):
     [
         "assert add(1, 1) == 2\nassert 58 == add(50, 8)",
         "assert abs(add(50, 8) - 58) < 1e-6",
-        "def same(out, exp, atol):\n  match = out == exp\n  if atol == 0: assert match\nsame(add(50, 8), 58, 0)",
+        "def same(out, exp, atol):\n  ok = out == exp\n  if atol == 0: assert ok\nsame(add(50, 8), 58, 0)",
     ],
 )
 def test_what_differed(box, code):

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from halubox.core.attachments import NO_ATTACHMENTS, Attachments
 from halubox.core.cache import Cache
 from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
@@ -143,7 +142,7 @@ class Engine:
         await space.start()
         return space
 
-    async def judge(self, job: Job, attachments: Attachments = NO_ATTACHMENTS) -> Result:
+    async def judge(self, job: Job) -> Result:
         """For a job that `parse_job` has passed. Raises InputError, and nothing else of ours."""
         try:
             language = find_language(job.language)
@@ -159,9 +158,7 @@ class Engine:
                 find_language(job.checker.language)
             self._shared.jobs_by_language[language] += 1
             try:
-                return await Trial(
-                    self._shared, self._scheduler, runner, job, next(self._job_numbers), attachments
-                ).run()
+                return await Trial(self._shared, self._scheduler, runner, job, next(self._job_numbers)).run()
             finally:
                 self._shared.jobs_by_language[language] -= 1
         except InputError:

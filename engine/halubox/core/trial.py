@@ -5,10 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import cache
 
-from msgspec import structs
-
 from halubox.core import diagnosis
-from halubox.core.attachments import Attachments
 from halubox.core.builds import build_program
 from halubox.core.files import matching
 from halubox.core.grader import Grader, feed, program_for
@@ -48,14 +45,12 @@ class Trial:
         runner: Runner,
         job: Job,
         job_number: int,
-        attachments: Attachments,
     ) -> None:
         self._shared = shared
         self._scheduler = scheduler
         self._runner = runner
         self._job = job
         self._job_number = job_number
-        self._attachments = attachments
         self._tools = JobTools(shared, runner, job_number, job.limits, job.files)
         check = OutputChecker(shared, scheduler, job_number, job.checker).difference if job.checker else None
         self._grader = Grader(runner, self._tools, job.compare, check)
@@ -153,8 +148,6 @@ class Trial:
                 self._record(index, _unrun(self._name(index), finding))
             return
         command = self._runner.command(build, job.limits)
-        if self._attachments.arguments:
-            command = structs.replace(command, argv=(*command.argv, *self._attachments.arguments))
         if self._starts.shares(command):
             self._fill(indices, LARGEST_BATCH)
         if program.test_code is None:

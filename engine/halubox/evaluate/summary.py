@@ -90,7 +90,7 @@ def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[
     if (layers := summary.layers) and layers.sandbox_errors:
         yield f"{layers.sandbox_errors} static check(s) got sandbox_error. The first is {layers.first_error}"
     if base := summary.base:
-        yield f"These scores count the added tests. On the base tests alone, pass@1 is {base.pass_at_k['1'] or 0:.2%}."
+        yield f"These scores count the added tests. Without them, pass@1 is {base.pass_at_k['1'] or 0:.2%}."
     if summary.setup.prelude:
         yield "The prelude supplies common imports, so it hides samples that forgot them."
 

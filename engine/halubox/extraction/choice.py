@@ -52,7 +52,7 @@ class _Block:
         )
 
     def _cuts(self, name: str, earlier: "_Block") -> bool:
-        """Whether it has only the beginning of a function, or lacks the last line, where the result is given."""
+        """Whether its function lacks the earlier one's last line, where the result is given."""
         own, whole = self.written[name], earlier.written.get(name)
         if whole is None or own.kind != "function":
             return False

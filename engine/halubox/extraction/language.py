@@ -19,7 +19,7 @@ class Language(NamedTuple):
 @functools.cache
 def _languages_by_tag() -> dict[str, str]:
     found = {}
-    for name, runner in runner_classes().items():
+    for name in runner_classes():
         found |= dict.fromkeys(syntax_of(name).fence_tags, name)
     for name, runner in runner_classes().items():
         found |= dict.fromkeys((name, *runner.aliases, *(end.lstrip(".") for end in runner.extensions)), name)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from halubox.datasets.repeats import judge_each_once
-from halubox.model.errors import SandboxError
+from halubox.model.errors import InputError, SandboxError
 from halubox.model.jobs import Job
 from halubox.model.results import Result, TestResult
 from halubox.sandbox import Sandbox

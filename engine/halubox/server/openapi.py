@@ -19,7 +19,7 @@ from halubox.server.replies import Problem
 
 @functools.cache
 def _as_given(kind: Any) -> Any:
-    """The type of what `parse_job` takes for one of its structs: any default may be null, and amounts text."""
+    """What `parse_job` takes for one of its structs: any default may be null, and any amount text."""
     if get_origin(kind) is Annotated:
         note = get_args(kind)[1]
         if isinstance(note, Given):

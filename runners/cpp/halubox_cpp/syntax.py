@@ -105,7 +105,7 @@ class CppSyntax(BraceSyntax):
         shorter = without(source, [(part.start, part.end) for part in mains])
         if self.depths(shorter)[-1] == self.depths(source)[-1] == 0:
             source = shorter
-        # Macros and conditions can hide it from the grammar. One that is left open is for the tests to finish.
+        # Macros can hide it from the grammar. One that is left open is for the tests to finish.
         for token in reversed(self.tokens(source) or () if self.depths(source)[-1] == 0 else ()):
             if token.text == "main":
                 source = f"{source[: token.start]}example_{source[token.start :]}"

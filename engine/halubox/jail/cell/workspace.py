@@ -1,6 +1,6 @@
 """A cell that keeps its files and an interpreter from step to step.
 
-Between its own steps the interpreter is stopped, so that nothing runs unwatched. Should it wake, it is killed.
+Between its own steps the interpreter is stopped, so that nothing runs unwatched. If it wakes, it is killed.
 """
 
 from __future__ import annotations

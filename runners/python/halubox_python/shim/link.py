@@ -51,7 +51,7 @@ class Link:
     def ask(self, service: str, *arguments: Any) -> Any:
         crossing = self.crossing
         is_outermost = self.is_test and not self._depth
-        # A plain function keeps nothing that the test could see again, so its arguments need no more watching.
+        # A plain function keeps nothing that the test could see again, so its arguments are let go.
         afresh = is_outermost and (not crossing.standins.holds_state or len(crossing) > _MOST_SHARED)
         if afresh and crossing.standins.holds_state:
             self._send("note", [], False)

@@ -94,7 +94,7 @@ def _special(name: str) -> Any:
         if link.is_test and name in _MEASURES and _DERIVED in own:
             raise TypeError(f"a {type(self).__name__} that is made from a test's value is no number")
         answer = link.ask(
-            "special", self, name, *(arguments[:2] + (None,) if name == "__exit__" else arguments)
+            "special", self, name, *((*arguments[:2], None) if name == "__exit__" else arguments)
         )
         if link.is_test and answer is not NotImplemented:
             _doubt(self, name, arguments, answer, is_derived=is_plain or _DERIVED in own)

@@ -1,7 +1,7 @@
 """The warm interpreter's script.
 
-Its first argument is a mode (`sealed`, `tracing`, `steps` or nothing) and the modules to preload, parted by commas.
-The others are folders to import from.
+Its first argument is a mode (`sealed`, `tracing`, `steps` or nothing) and the modules to preload,
+parted by commas. The others are folders to import from.
 """
 
 import sys

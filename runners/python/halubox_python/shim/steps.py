@@ -19,7 +19,7 @@ _MARK_BYTES = 26
 
 
 def serve(script: Script, names: dict[str, Any], handle: Callable[[Script, BaseException], Any]) -> NoReturn:
-    """Each request is a length, a mark and the code. The answer is the status and the mark, on descriptor 3."""
+    """A request is a length, a mark and the code. The answer, on descriptor 3, ends in the mark."""
     requests = open(os.dup(0), "rb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     number = 0

@@ -1,0 +1,68 @@
+"""Libraries that are preloaded, and packages that are installed for programs."""
+
+import zipfile
+
+import pytest
+
+from halubox import InputError, Sandbox
+
+ONCE = [{"input": ""}]
+# Programs' processes are forks, so a module that names another process was loaded before the fork.
+MARKED = "import os, random, time\nPID, OWN = os.getpid(), random.Random()\nsum(range(10**6))\n"
+
+
+@pytest.fixture
+def library(tmp_path):
+    tmp_path.chmod(0o755)
+    (tmp_path / "marked.py").write_text(MARKED)
+    (tmp_path / "noisy.py").write_text(MARKED + "print('hello')")
+    with Sandbox(1, runners={"python": {"libraries": [tmp_path]}}) as box:
+        yield lambda source: [box.run(source, "python", ONCE).tests[0] for _ in range(6)]
+
+
+def test_a_library_is_preloaded_once_it_pays_and_draws_afresh(library):
+    runs = library("import marked, os\nprint(marked.PID != os.getpid(), marked.OWN.random())")
+    assert [run.stdout.split()[0] for run in (runs[0], runs[-1])] == ["False", "True"]
+    assert len({run.stdout for run in runs}) == len(runs)
+    assert library("print(marked.PID)")[-1].error.name == "NameError"
+
+
+def test_a_library_that_prints_is_left_to_each_program(library):
+    assert {run.stdout for run in library("import noisy")} == {"hello\n"}
+
+
+def test_numpy_draws_afresh(box):
+    pytest.importorskip("numpy")
+    job = {
+        "language": "python",
+        "source": "import numpy.random\nprint(numpy.random.rand())",
+        "tests": ONCE * 3,
+    }
+    outputs = [test.stdout for result in box.run_many([job] * 4) for test in result.tests]
+    assert len(set(outputs)) == 12
+
+
+def test_packages_come_from_wheels_alone(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "tiny-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("tiny.py", "N = 7")
+        wheel.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n")
+        wheel.writestr(
+            "tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
+        wheel.writestr("tiny-1.dist-info/RECORD", "")
+    (tmp_path / "sourced-1.tar.gz").write_bytes(b"")
+    monkeypatch.setenv("HALUBOX_CACHE", str(tmp_path / "cache"))
+    for name, value in {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1"}.items():
+        monkeypatch.setenv(name, value)
+    for name in ("PIP_FIND_LINKS", "UV_FIND_LINKS"):
+        monkeypatch.setenv(name, str(tmp_path))
+
+    def run(package):
+        with Sandbox(1, runners={"python": {"packages": [package]}}) as box:
+            return box.run("import tiny\nprint(tiny.N)", "python", [{"output": "7"}])
+
+    assert run("tiny==1").verdict == "passed"
+    refused = run("sourced")
+    assert (refused.verdict, "from wheels" in refused.error.message) == ("sandbox_error", True)
+    with pytest.raises(InputError, match="not a name"):
+        run("--index-url=elsewhere")
