@@ -91,3 +91,31 @@ def test_forged_events_are_left_out():
     lines = [b'{"line": %s}' % value for value in (b"1", *forged, b"[18446744073709551615]")]
     attempt = Attempt(Program(""), Build(), Limits(), Outcome(report=b"\n".join(lines)))
     assert attempt.events == [{"line": 1}, {"line": [2**64 - 1]}]
+
+
+SHELL = """from halubox.runner import JOB, Command, Runner, hookimpl
+class Shell(Runner):
+    name, extensions, default_executable, self_test = "shell", (".sh",), "sh", "read a b; echo $((a + b))"
+    def command(self, build, limits): return Command((self.executable, f"{JOB}/main.sh"))
+@hookimpl
+def halubox_runners(): return [Shell]
+"""
+SHELL_USER = """import json
+from halubox.rewards import Reward
+reply = "<think>\\n```sh\\necho 0\\n```\\n</think>So:\\n```sh\\nread a b; echo $((a + b))\\n```\\n```text\\n3\\n```"
+tests = [{"input": "1 2\\n", "output": "3"}]
+print(Reward(language="shell")(completions=[reply, "```sh\\necho 4\\n```"], tests=[tests] * 2))
+json.dump([{"id": 1, "completion": reply, "tests": tests}], open("samples.json", "w"))
+"""
+
+
+def test_a_plugins_language_works_in_rewards_and_eval(tmp_path):
+    (tmp_path / "shell_plugin.py").write_text(SHELL)
+    (tmp_path / "shell_plugin-1.dist-info").mkdir()
+    (tmp_path / "shell_plugin-1.dist-info/METADATA").write_text("Name: shell_plugin\nVersion: 1\n")
+    (tmp_path / "shell_plugin-1.dist-info/entry_points.txt").write_text("[halubox]\nshell = shell_plugin\n")
+    paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": paths}, "capture_output": True, "text": True}
+    assert subprocess.run([sys.executable, "-c", SHELL_USER], **options).stdout == "[1.0, 0.0]\n"
+    command = [sys.executable, "-m", "halubox", "eval", "samples.json", "--out", "run", "--json"]
+    assert json.loads(subprocess.run(command, **options).stdout)["languages"]["shell"]["passed"] == 1

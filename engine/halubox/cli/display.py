@@ -60,7 +60,7 @@ def summary(
     most = 2000 if result.verdict == "sandbox_error" else 2 * LINE_CHARS
     yield f"  {where}{': '.join(filter(None, (name, printable(first, most))))}"
     yield from (f"    {printable(line)}" for line in rest[:4])
-    if files and result.error.file in files:
+    if files and result.error.file and result.error.file in files:
         path, source = result.error.file, files[result.error.file].decode(errors="replace")
     lines = source.split("\n")
     if result.error.line and result.error.line <= len(lines):

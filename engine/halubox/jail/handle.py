@@ -56,7 +56,8 @@ class Cell:
     def greet(self) -> None:
         """Lets it set itself up before anyone waits for it. The greeting is far smaller than the buffer."""
         if not self._greeted:
-            messages = map(marshal.dumps, self._greeting)
+            greeting: Sequence[Any] = self._greeting
+            messages = [marshal.dumps(message) for message in greeting]
             try:
                 self._socket.sendall(
                     b"".join(len(data).to_bytes(8) + data for data in messages), _socket.MSG_NOSIGNAL

@@ -36,7 +36,7 @@ class Names:
 
 
 def read_names(top: Node, rules: NameRules, text_of: Callable[[Node], str]) -> Names:
-    found, shared = Names(), set()
+    found, shared = Names(), set[str]()
     waiting = [(top, False, False)]
     while waiting:
         node, in_target, in_show = waiting.pop()

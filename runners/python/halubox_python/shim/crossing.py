@@ -269,7 +269,7 @@ class Crossing:
         elif kind not in _MUTABLE:
             raise TypeError(f"{kind} cannot be shared")
         elif subclass:
-            value = self.standins.instance(_class(kind), *subclass, arguments)
+            value = self.standins.instance(_class(kind), subclass[0], subclass[1], arguments)
         else:
             value = [] if kind == "builtins.list" else _class(kind)(*arguments)
         return self._receive(number, kind, value, items)

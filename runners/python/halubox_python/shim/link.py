@@ -20,16 +20,20 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode
 
 
+def _call(function: Any, count: int, *rest: Any) -> Any:
+    return function(*rest[:count], **dict(rest[count:]))
+
+
 class Link:
     def __init__(self, reader: int, writer: int, on_end: Callable[[], NoReturn], *, is_test: bool) -> None:
         self._reader, self._writer, self._on_end = reader, writer, on_end
         self.is_test = is_test
         self.crossing = Crossing(self, is_test=is_test)
         self.services: dict[str, Callable[..., Any]] = {
-            "call": lambda function, count, *rest: function(*rest[:count], **dict(rest[count:])),
+            "call": _call,
             "special": self._special,
-            "getattr": lambda value, name: getattr(value, self._visible(name)),
-            "setattr": lambda value, name, new: setattr(value, self._visible(name), new),
+            "getattr": self._get,
+            "setattr": self._set,
         }
         self._depth = 0
         self._printed: io.StringIO | None = None
@@ -39,6 +43,12 @@ class Link:
         if self.is_test and (type(name) is not str or name.startswith("_")):
             raise AttributeError(name)
         return name
+
+    def _get(self, value: Any, name: str) -> Any:
+        return getattr(value, self._visible(name))
+
+    def _set(self, value: Any, name: str, new: Any) -> None:
+        setattr(value, self._visible(name), new)
 
     def _special(self, value: Any, name: str, *arguments: Any) -> Any:
         if name not in standins.SPECIALS:

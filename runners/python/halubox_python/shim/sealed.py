@@ -137,7 +137,9 @@ class Solution:
         if name == "__all__":  # Only what the test lacks, so that `import *` replaces nothing of its own.
             return [one for one in self._starred if self._link.ask("lookup", one)]
         try:
-            return self.lookup(name) if not name.startswith("__") else {}[name]  # type: ignore[misc]
+            if name.startswith("__"):
+                raise KeyError(name)
+            return self.lookup(name)
         except KeyError:
             raise AttributeError(f"module 'solution' has no attribute {name!r}") from None
 

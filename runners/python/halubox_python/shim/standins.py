@@ -48,7 +48,8 @@ def number_of(value: Any) -> int | None:
 
 
 def _link(value: Any) -> Link:
-    link: Link = (value if isinstance(value, _Class) else type(value))._halubox_link
+    kind: Any = value if isinstance(value, _Class) else type(value)
+    link: Link = kind._halubox_link
     return link
 
 

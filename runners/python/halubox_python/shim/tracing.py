@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import reprlib
+from types import CodeType
 
 from .script import Script
 
@@ -110,12 +111,9 @@ class Tracer(ast.NodeTransformer):
 
     def _is_the_solutions(self, function: Any) -> bool:
         code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
-        is_code = type(code) is type(_shown.__code__)
-        return (
-            is_code
-            and code.co_filename == self._script.path
-            and code.co_firstlineno <= self._script.source_lines
-        )  # type: ignore[union-attr]
+        if not isinstance(code, CodeType):
+            return False
+        return code.co_filename == self._script.path and code.co_firstlineno <= self._script.source_lines
 
     def _call(self, function: Any, name: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         words = [*map(_shown, arguments), *(f"{key}={_shown(value)}" for key, value in options.items())]
