@@ -8,24 +8,26 @@ import sys
 from html import escape
 from pathlib import Path
 
-WIDTH, LEFT, ROW, SCALE, LONGEST = 720, 190, 22, 72, 6.3
+WIDTH, LEFT, ROW, SCALE, LONGEST = 720, 190, 22, 30, 15.5
 OURS, THEIRS = "#1f6feb", "#9aa4af"
+SECTIONS = (
+    ("whole evaluation, ", "Whole evaluations, over the benchmark's own grader"),
+    ("MBXP, ", "MBXP samples, build and run"),
+    ("Python that imports ", "Python that imports libraries"),
+    ("50 tiny tests a job, ", "Jobs of 50 tiny tests"),
+)
 
 
 def sections(rows):
     humaneval = next(row["ratios"] for row in rows if row["work"].startswith("HumanEval"))
-    rivals = [
-        (name, humaneval[name][0], THEIRS)
-        for name in ("nsjail", "bubblewrap", "human-eval")
-        if name in humaneval
-    ]
-    yield "HumanEval solutions", [("halubox", humaneval["halubox"][0], OURS), *rivals]
-    for start, title in (
-        ("MBXP, ", "MBXP samples, build and run"),
-        ("tiny tests, ", "Many tiny tests of one program"),
-    ):
+    names = [name for name in ("nsjail", "bubblewrap", "human-eval", "sandlock") if name in humaneval]
+    rivals = [(name, humaneval[name][0], THEIRS) for name in names]
+    for start, title in SECTIONS:
         chosen = [row for row in rows if row["work"].startswith(start)]
-        yield title, [(row["work"].removeprefix(start), row["ratios"]["halubox"][0], OURS) for row in chosen]
+        bars = [(row["work"].removeprefix(start)[:26], row["ratios"]["halubox"][0], OURS) for row in chosen]
+        yield title, bars
+        if start == SECTIONS[0][0]:
+            yield "HumanEval solutions", [("halubox", humaneval["halubox"][0], OURS), *rivals]
 
 
 def draw(rows):

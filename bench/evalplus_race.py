@@ -61,7 +61,9 @@ def tasks():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=1)
-    chosen = tasks()[:: parser.parse_args().every]
+    parser.add_argument("--ratios", type=Path, help="add the result to this table, for chart.py")
+    args = parser.parse_args()
+    chosen = tasks()[:: args.every]
     with Sandbox(2) as box, tempfile.TemporaryDirectory() as folder:
         samples = Path(folder, "samples.json")
         samples.write_text(
@@ -88,6 +90,9 @@ def main():
     print(
         f"halubox {our_seconds:.1f} s, evalplus {their_seconds:.1f} s: {their_seconds / our_seconds:.2f} times as fast"
     )
+    if args.ratios:
+        row = {"work": "whole evaluation, HumanEval+", "ratios": {"halubox": [their_seconds / our_seconds]}}
+        args.ratios.write_text(json.dumps([row, *json.loads(args.ratios.read_text())], indent=1))
 
 
 if __name__ == "__main__":

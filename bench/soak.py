@@ -43,6 +43,7 @@ OPTIONS = [
     {"fail_fast": True, "compare": "lines"},
     {"limits": {"deny_syscalls": ["getpriority"]}},
     {"limits": {"deny_syscalls": ["execve", "setsid"], "processes": 30}},
+    {"files": {"data/a.txt": "x"}, "fetch": ["data"], "max_timeouts": 1},
     {"limits": {"stack": 16, "disk": 8, "time": 5, "memory": 300}},
 ]
 CHECKPOINTS = 10

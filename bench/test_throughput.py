@@ -131,7 +131,7 @@ def test_bigcodebench(race):
         def judge(jobs):
             return [result.verdict == "passed" for result in box.run_many(jobs)]
 
-        race("BigCodeBench's tasks on numpy and pandas", lambda: jobs, {"plain": plain}, 4, judge)
+        race("whole evaluation, BigCodeBench", lambda: jobs, {"plain": plain}, 4, judge)
 
 
 @pytest.mark.parametrize("language", workloads.COPIES)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from halubox.core.cache import cache_folder
+from halubox.jail.locations import cache_folder
 from halubox.model.errors import SandboxError
 from halubox.runner import Runner, Toolchain
 

@@ -24,7 +24,7 @@ class Word(NamedTuple):
 
 def split_words(source: str, syntax: Syntax) -> list[Word]:
     """Blank lines and the last line end are dropped."""
-    words, position = [], 0
+    words, position = list[Word](), 0
     for token in syntax.tokens(source) or ():
         if token.kind in ("string", "comment"):
             words += map(Word, _WORD.findall(source, position, token.start))

@@ -151,7 +151,8 @@ class Supervisor:
         """Each test has the limits to itself. The last outcome is the process's end, if it gave no answer."""
         reader, requests = os.pipe()
         os.set_blocking(requests, False)
-        run, outcomes = self._launch(batch, reader, b""), []
+        run = self._launch(batch, reader, b"")
+        outcomes: list[dict[str, object]] = []
         deadline, size = monotonic() + SERIAL_SECONDS, 0
         for stdin, token_line in batch["inputs"]:
             reply = run.exchange(requests, (token_line or b"\n") + stdin, batch["quota"])
