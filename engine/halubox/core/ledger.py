@@ -7,13 +7,14 @@ from halubox.model.limits import MIB
 from halubox.model.results import Error, TestResult
 
 LEAST_ROOM, OUTPUT_LIMITS_KEPT = 64 * MIB, 4
+_CASE_CHARS = 50
 SHARED_BY_ALL = 4 * MIB
 """Characters of each kind of text that the tests share evenly, and keep even when the room is gone."""
 
 
 def _lengths(result: TestResult) -> list[int]:
     texts = result.stdout, result.stderr, result.returned or "", result.error.message if result.error else ""
-    return list(map(len, texts))
+    return [*map(len, texts), sum(len(case.name) + _CASE_CHARS for case in result.cases or ())]
 
 
 class Ledger:
@@ -73,6 +74,7 @@ class Ledger:
             stderr=whole.stderr[-share:],
             returned=whole.returned and whole.returned[:share],
             error=whole.error and structs.replace(whole.error, message=whole.error.message[:share]),
+            cases=whole.cases if _lengths(whole)[-1] <= share else None,
             truncated=True,
         )
         if whole.verdict == "passed" and len(self._answer(self._job.tests[index], whole)) > share:
