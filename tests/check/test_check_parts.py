@@ -20,6 +20,8 @@ def test_the_closest_name(name, meant):
 def test_an_abbreviation_is_close_and_a_few_shared_letters_are_not():
     assert closest("square_root", ["sqrt", "sort"]) == "sqrt"
     assert closest("helper", ["repr"]) is None
+    assert closest("document", ["CustomEvent"]) is None
+    assert closest("fromshare", ["AF_ROSE"]) is None
 
 
 def test_a_project_gives_nothing_from_outside_or_hidden(tmp_path):

@@ -125,3 +125,29 @@ def test_modules_that_do_not_load_hide_nothing_else(tmp_path, monkeypatch):
     text = "".join(f"require('{name}').a();" for name in modules) + "\nMath.nope();"
     with Sandbox(workers=1, runners={"js": {"libraries": [str(tmp_path)]}}) as box:
         assert [finding.line for finding in static_findings(box, "js", text)] == [2]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_found"),
+    [
+        ("a.js", "document.title;", True),
+        ("a.js", "if (settings.isValid) document.title;\nvar settings;", True),
+        ("a.js", "require('needed-here');", True),
+        ("a.js", "if (settings.hasBrowserEnv) document.title;\nvar settings;", False),
+        ("a.js", "const isFunction = Boolean;\nisFunction(require('zlib').nope);", False),
+        ("a.js", "const { one, two } = require('http');\nif (one) two();", False),
+        ("a.js", "/* global a, document:writable */\ndocument.title;", False),
+        ("a.js", "require('optional-here');", False),
+        ("fetch_worker.js", "self.postMessage(1);", False),
+        ("page.js", "document.title;", False),
+        ("bundle.js", "document.title;", False),
+    ],
+)
+def test_probes_optional_packages_and_browser_code(box, tmp_path, path, text, is_found):
+    (tmp_path / "index.html").write_text('<script src="page.js"></script>')
+    (tmp_path / "package.json").write_text(
+        '{"browser": "./bundle.js", "dependencies": {"needed-here": "1"},'
+        ' "optionalDependencies": {"optional-here": "1"}}'
+    )
+    found = static_findings(box, "js", text, tmp_path, path)
+    assert [finding.suggestion for finding in found] == [None] * is_found

@@ -83,7 +83,7 @@ AT_COMPILE_TIME = {
         "use v7;",
         "use List::Util 99;",
     ],
-    "data_compliance": ["my $r = []; push $r, 1;", "print substr('a');", "sub f($) { } f(1, 2);"],
+    "data_compliance": ["my $r = []; push $r, 1;", "print substr('a');", "sub f($) { 1 } f(1, 2);"],
     None: ["print(;", "if (1) print 1;", "my $s = 'open;", "BEGIN { die 'no' }", "1 = 2;", "my use strict;"],
 }
 

@@ -14,6 +14,8 @@ FOUND = [
     ("n = 0\ndef f():\n    n += 1", NAME, None),
     ("from math import *\nsqrt(2)\nsqroot(2)", NAME, "sqrt"),
     ("def f():\n    import colections", MODULE, "collections"),
+    ("import sys\nassert sys.platform == 'linux'\nimport fastsortlib", MODULE, None),
+    ("import msvcrt", MODULE, None),
     ("import os.nope", MODULE, None),
     ("from fastsortlib.quick import a, b", MODULE, None),
     ("from itertools import permutation", EXPORT, "permutations"),
@@ -46,6 +48,13 @@ SOUND = [
     "x = []\nx = 'a'\nx.upper()",
     "import random, subprocess\nassert random.random()\ntoken = '('\nsubprocess.run(['ls'])",
     "PASSWORD_PROMPT = 'Password: '\napi_key = 'YOUR_KEY'\nsort_key = 'column_12'",
+    "import sys\nassert sys.platform == 'win32'\nimport msvcrt",
+    "import pytest\npytest.importorskip('absent')\nimport absent.part",
+    "try:\n    get_ipython()\nexcept NameError:\n    pass\nelse:\n    import absent",
+    "ok = False\ntry:\n    import absent\n    ok = True\nexcept ImportError:\n    pass\nif ok: import b2",
+    "import importlib.util as u\ndef fast():\n    return u.find_spec('a')\nif fast(): import b2",
+    "import platform, sys\ndef f():\n    kind = platform.system()\n    if kind == 'Java': sys.registry",
+    "try:\n    import absent\nexcept ImportError:\n    pass\ndef f():\n    from absent import part",
     "x = " + "+".join(["1"] * 500),
 ]
 
@@ -113,6 +122,39 @@ def test_reads_the_project_without_running_it(box, tmp_path):
     assert found("scripts/run.py", script) == [(4, "identity", "LIMIT")]
     module = "from . import prices\nfrom .prices import totl\nfrom .price import total"
     assert found("src/shop/cart.py", module) == [(2, EXPORT[1], "total"), (3, MODULE[1], "prices")]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_found"),
+    [
+        ("shop/cart.py", "import fastsortlib", True),
+        ("shop/cart.py", "def f():\n    import fastsortlib", True),
+        ("shop/cart.py", "import for_types", True),
+        ("shop/cart.py", "import needed_extra", True),
+        ("shop/eager.py", "import fastsortlib", True),
+        ("script.py", "import kivy", True),
+        ("shop/cart.py", "import kivy, winreg", False),
+        ("shop/cart.py", "import probed", False),
+        ("shop/cart.py", "import listed_extra", False),
+        ("shop/cart.py", "def to_fastsortlib():\n    import fastsortlib", False),
+        ("shop/fastsortlib_adapter.py", "import fastsortlib", False),
+        ("shop/lazy.py", "import fastsortlib", False),
+    ],
+)
+def test_a_package_may_do_without_optional_modules(box, tmp_path, path, text, is_found):
+    files = {
+        "pyproject.toml": "[project]\ndependencies = ['needed-extra']\n"
+        "optional-dependencies = { all = ['listed-extra>=2'] }",
+        "shop/__init__.py": "from typing import TYPE_CHECKING\nfrom . import eager\n"
+        "if TYPE_CHECKING:\n    import for_types\n"
+        "try:\n    import probed\nexcept ImportError:\n    pass\n"
+        "def load():\n    from . import eager, lazy",
+        path: text,
+    }
+    (tmp_path / "shop").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    assert bool(static_findings(box, "python", text, tmp_path, path)) == is_found
 
 
 def test_modules_that_do_not_load_hide_nothing_else(tmp_path, monkeypatch):

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
+from halubox.check.baseline import Baseline
 from halubox.check.findings import CheckedFile, Finding, Layer, Report, Status, Trouble
+from halubox.check.modules import modules_of
 from halubox.check.parallel import in_parallel
 from halubox.check.silence import is_silenced
 from halubox.check.static import MESSAGE_CHARS, findings_of, inspect
@@ -27,15 +29,20 @@ class Gate(Struct, frozen=True, kw_only=True):
     ignored: frozenset[str] = frozenset()
     comments: bool = True
     """Whether comments in the source may silence findings."""
+    baseline: Baseline | None = None
+    hidden: tuple[str, ...] = ()
+    """The real paths of the tests, the reference and the like, which no program is shown."""
 
 
 def _of_run(path: str, layer: Layer, ran: Result | Findings, place: str) -> Finding:
     error, label = ran.error, ran.hallucination
     name, message = (error.name, error.message[:MESSAGE_CHARS]) if error else ("", "")
+    if error and error.file:
+        place = f"{place}, in {error.file}:{error.line}".lstrip(", ")
     said = ": ".join(filter(None, (place, "" if name in ("wrong_output", ran.verdict) else name, message)))
     return Finding(
         path=path,
-        line=error.line if error else None,
+        line=error.line if error and not error.file else None,
         layer=layer,
         rule=ran.verdict,
         category=label.category if label else None,
@@ -44,12 +51,24 @@ def _of_run(path: str, layer: Layer, ran: Result | Findings, place: str) -> Find
     )
 
 
+def _may_lack_modules(result: Result) -> bool:
+    verdicts = {result.verdict, *(test.verdict for test in result.tests)}
+    return not verdicts.isdisjoint(("compile_error", "runtime_error"))
+
+
 class _Pipeline:
     def __init__(self, box: Sandbox, gate: Gate) -> None:
         self.box, self.gate, self.report = box, gate, Report()
+        self.jobs: dict[str, Job] = {}
+        """Of a file whose tests needed the project's modules, until its last layer has run."""
 
     def job_of(self, target: Target) -> Job:
         return structs.replace(self.gate.job, language=target.language, source=target.source.text)
+
+    def with_modules(self, target: Target) -> Job:
+        job = self.job_of(target)
+        test_code = "\n".join(test.code or "" for test in job.tests)
+        return structs.replace(job, files=modules_of(target, test_code, self.gate.hidden) | job.files)
 
     def inspect(self, target: Target) -> tuple[Target, Inspection]:
         return target, inspect(self.box, self.job_of(target), target.source.path, target.source.project)
@@ -62,9 +81,10 @@ class _Pipeline:
                 raise InputError(f"the {target.language} runner has no static layer; give --tests")
             return "skipped"
         status: Status = "passed"
-        lines = target.source.text.split("\n") if self.gate.comments else []
+        lines, baseline = target.source.text.split("\n"), self.gate.baseline
         for finding in findings_of(target.path, target.source.text, target.language, found.alarms):
-            if is_silenced(finding, lines, self.gate.ignored):
+            is_silent = is_silenced(finding, lines if self.gate.comments else [], self.gate.ignored)
+            if is_silent or (baseline and baseline.accepts(finding, lines)):
                 self.report.silenced.append(finding)
             else:
                 self.report.findings.append(finding)
@@ -73,6 +93,10 @@ class _Pipeline:
 
     def tests(self, target: Target) -> Status:
         (result,) = self.box.run_many([self.job_of(target)])
+        # Alone first: in a folder of solutions, the others are no part of this one.
+        if _may_lack_modules(result) and (job := self.with_modules(target)).files != self.gate.job.files:
+            self.jobs[target.path] = job
+            (result,) = self.box.run_many([job])
         if result.verdict == "passed":
             return "passed"
         if result.verdict == "sandbox_error":
@@ -85,7 +109,8 @@ class _Pipeline:
         return "failed"
 
     def fuzz(self, target: Target, campaign: Campaign) -> Status:
-        found, _ = fuzz(self.box, structs.replace(campaign, program=self.job_of(target)))
+        job = self.jobs.get(target.path) or self.job_of(target)
+        found, _ = fuzz(self.box, structs.replace(campaign, program=job))
         self.report.warnings += [f"{target.path}: {warning}" for warning in found.warnings]
         if (test := found.counterexample) is None:
             return "passed"
@@ -114,6 +139,7 @@ class _Pipeline:
             layers[layer] = self.run_layer(layer, target, found)
             if layers[layer] == "failed" and not self.gate.keep_going:
                 break
+        self.jobs.pop(target.path, None)
         self.report.files.append(CheckedFile(path=target.path, language=target.language, layers=layers))
 
 

@@ -1,10 +1,29 @@
-"""Comments that silence a finding: `halubox: ignore`, or `halubox: ignore[rule, ...]`."""
+"""Comments that silence a finding: `halubox: ignore[rule, ...]`, or another checker's for the same fault."""
 
 import re
 
 from halubox.check.findings import Finding
 
 _MARK = re.compile(r"(?:#|//|/\*)\s*halubox:\s*ignore(?:\s*\[([^\]\n]*)\]|(?![\w\[-]))")
+_OTHERS_MARK = re.compile(
+    r"(?:#|//|/\*)\s*(?:(?:type|pyright|ty):\s*ignore\[|noqa:|pylint:\s*disable=|eslint-disable-)(.*)"
+)
+_OTHERS_CODES = {
+    "missing-module": {
+        "import",
+        "import-not-found",
+        "import-error",
+        "reportMissingImports",
+        "unresolved-import",
+    },
+    "missing-member": {"attr-defined", "no-member", "no-name-in-module", "reportAttributeAccessIssue"},
+    "undefined-name": {"name-defined", "F821", "undefined-variable", "reportUndefinedVariable", "no-undef"},
+}
+
+
+def _is_known_to_author(finding: Finding, comment: re.Match[str] | None) -> bool:
+    codes = _OTHERS_CODES.get(finding.rule, set())
+    return comment is not None and not codes.isdisjoint(re.findall(r"[\w-]+", comment[1]))
 
 
 def _names_of(finding: Finding) -> set[str | None]:
@@ -24,6 +43,9 @@ def is_silenced(finding: Finding, lines: list[str], ignored: frozenset[str]) -> 
         return True
     if not 0 < line <= len(lines):
         return False
+    above = lines[line - 2].strip() if line > 1 and "next-line" in lines[line - 2] else ""
+    if any(_is_known_to_author(finding, _OTHERS_MARK.search(text)) for text in (lines[line - 1], above)):
+        return True
     marks = [_MARK.search(lines[line - 1])]
     if line > 1:
         marks.append(_MARK.match(lines[line - 2].strip()))

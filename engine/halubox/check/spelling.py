@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-LEAST_LIKENESS = 0.61
+LEAST_LIKENESS = 0.7
+LIKENESS_WITH_ANOTHER_START = 0.8
+"""Unrelated words often share two thirds of their letters, but seldom their first one too."""
 _LONGEST = 80
 
 
@@ -17,7 +19,7 @@ def _abbreviates(short: str, long: str) -> bool:
     if long.startswith(short):
         return 2 * len(short) + 1 >= len(long)
     letters = iter(long)
-    same_ends = short[:2] == long[:2] and short[-1] == long[-1]
+    same_ends = short[0] == long[0] and short[-1] == long[-1]
     return len(short) >= 4 and same_ends and all(letter in letters for letter in short)
 
 
@@ -30,7 +32,9 @@ def _likeness(name: str, other: str) -> float:
         return 0.0
     matcher = SequenceMatcher(None, one, two, autojunk=False)
     ratio = matcher.ratio() if matcher.quick_ratio() >= LEAST_LIKENESS else 0.0
-    return max(ratio, LEAST_LIKENESS) if _abbreviates(two, one) else ratio
+    if _abbreviates(two, one):
+        return max(ratio, LEAST_LIKENESS)
+    return ratio if one[0] == two[0] or ratio >= LIKENESS_WITH_ANOTHER_START else 0.0
 
 
 def closest(name: str, candidates: Iterable[str]) -> str | None:

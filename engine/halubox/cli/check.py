@@ -1,5 +1,6 @@
 """`sandbox check`"""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import click
 import msgspec
 
+from halubox.check.baseline import Baseline
 from halubox.check.findings import Finding, Report
 from halubox.check.pipeline import Gate, check
 from halubox.check.sarif import to_sarif
@@ -68,6 +70,8 @@ def _status(report: Report) -> int:
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out matching files and folders.")
 @click.option("--ignore", metavar="RULE", multiple=True, help="Silence a rule, a label, or `security`.")
 @click.option("--no-ignore-comments", is_flag=True, help="Let no comment in the source silence a finding.")
+@click.option("--baseline", metavar="FILE", help="Silence the static findings that this file records.")
+@click.option("--update-baseline", is_flag=True, help="Record the present static findings in that file.")
 @click.option("--sarif", is_flag=True, help="Print SARIF 2.1.0 and nothing else.")
 @options.json_option
 @campaign_options
@@ -78,6 +82,9 @@ def command(paths: tuple[str, ...], tests: str | None, as_json: bool, sarif: boo
     """Gate files and folders: static checks, then tests, then fuzzing. Exit status 1 for findings."""
     if as_json and sarif:
         raise InputError("give --json or --sarif, not both")
+    if flags["update_baseline"] and flags["baseline"] is None:
+        raise InputError("--update-baseline needs --baseline FILE")
+    private = (tests, *(flags[key] for key in ("reference", "checker", "generator", "validator")))
     suite = Suite([]) if tests is None else load_tests(tests, has_checker=flags["checker"] is not None)
     job = Job(language="", source="", diagnose=True, **options.judging_from(flags, suite))
     gate = Gate(
@@ -86,10 +93,17 @@ def command(paths: tuple[str, ...], tests: str | None, as_json: bool, sarif: boo
         keep_going=flags["keep_going"],
         ignored=frozenset(name.strip() for names in flags["ignore"] for name in names.split(",")),
         comments=not flags["no_ignore_comments"],
+        baseline=Baseline(flags["baseline"], updating=flags["update_baseline"])
+        if flags["baseline"]
+        else None,
+        hidden=tuple(os.path.realpath(path) for path in private if path),
     )
     targets = find_targets(paths, flags["language"] and find_language(flags["language"]), flags["exclude"])
     with Sandbox(**options.sandbox_arguments(flags)) as box:
         report = check(box, gate, targets)
+    if gate.baseline and flags["update_baseline"]:
+        count = gate.baseline.save(file.path for file in report.files if file.layers["static"] != "error")
+        report.warnings.append(f"{flags['baseline']} now records {count} finding(s)")
     if as_json or sarif:
         click.echo(values.dumps(to_sarif(report) if sarif else msgspec.to_builtins(report)))
     else:

@@ -1,5 +1,7 @@
 """Where a program allows for something being absent, or supplies it itself."""
 
+import re
+
 from .meanings import Meaning, Meanings
 from .scopes import is_assigned
 from .tree import Item
@@ -10,6 +12,11 @@ _PLUGGING = ("use", "extend", "mixin", "plugin", "register")
 _GLOBAL_OBJECTS = ("globalThis", "global", "window", "self")
 _LEAVING = ("return_statement", "throw_statement", "continue_statement", "break_statement")
 _LOGICAL = ("&&", "||", "??")
+_PREDICATE = re.compile(r"is(Function|Callable|Defined|Undefined|Nil|Object|Native)")
+_FLAG = re.compile(
+    r"(is|has|in|can|supports?|IS_|HAS_)\w*?((?i:browser|worker|electron|windows|deno)|Bun|DOM|Dom|NodeJS)\w*"
+    r"|isNode|IS_NODE|\w+(Supported|Available)"
+)
 
 
 def _is_tested(item: Item) -> bool:
@@ -20,6 +27,9 @@ def _is_tested(item: Item) -> bool:
         return any(side.type in ("undefined", "null") for side in above.children)
     if operator in _LOGICAL:
         return item.field == "left" or above.field == "condition" or operator == "&&"
+    if above.type == "arguments":
+        is_compared = len(above.children) > 1 and above.children[1].type == "undefined"
+        return is_compared or bool(_PREDICATE.fullmatch(above.above.word("function").rpartition(".")[2]))
     if item.field in ("object", "function"):
         return any(child.type in ("optional_chain", "?.") for child in above.node.children)
     return item.field == "condition" or operator in ("typeof", "!", "delete", "||=", "??=")
@@ -66,6 +76,8 @@ class Guards:
 
     def _note_use(self, item: Item) -> None:
         tested = _is_tested(item)
+        if tested and _FLAG.fullmatch(item.word("property") or item.text):
+            self._note_asking(item)
         meaning = self._meanings.of(item) if tested or item.word("property") in _FACTS else None
         if item.type == "identifier" and not self._scopes.owner(item):
             if item.above.word("operator") == "typeof" and item.text not in self._scopes.implicit:

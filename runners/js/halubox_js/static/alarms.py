@@ -6,7 +6,8 @@ from typing import Literal
 import msgspec
 
 from halubox.runner import Alarm
-from halubox_js.static.installed import Answer, Question
+from halubox_common.answers import Answer
+from halubox_js.static.installed import Question
 from halubox_js.static.project import is_relative
 
 # Most absent packages are no misspelling of one of Node's modules.

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from halubox.runner import Alarm, Command, Source, Tools
+from halubox_common.answers import UNKNOWN, Answer
 from halubox_js.grammar import ask_reader
 from halubox_js.static import project
 from halubox_js.static.alarms import Use, absence
-from halubox_js.static.installed import UNKNOWN, Answer, Installed, Question
+from halubox_js.static.installed import Installed, Question
 from halubox_js.table import classify
 
 # Each module costs a process, and each alarm a search of the declared names.
@@ -126,6 +127,8 @@ async def _own(module: str, asked: list[Question], source: Source, tools: Tools)
 
 def _supplied(uses: list[Use], answers: dict[Question, Answer], source: Source) -> set[str] | None:
     """Globals and members that a test runner or a module loaded for its effects may add. None means any."""
+    if project.is_for_a_browser(source):
+        return None
     names = set(_TEST_GLOBALS if _TEST_FILE.search(source.path) else ())
     modules = dict.fromkeys(use.module for use in uses if use.bare and answers[use.question].absent is None)
     for module in list(modules)[:MOST_MODULES]:

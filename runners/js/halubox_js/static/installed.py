@@ -1,45 +1,29 @@
 """Questions about Node's globals and installed modules, answered by Node itself in a cell."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import msgspec
 
 from halubox.runner import Command, SandboxError, Tools
+from halubox_common.answers import UNKNOWN, Answer, Remembered
 
 LOAD_SECONDS = 6.0
-MOST_REMEMBERED = 50_000
 
 Question = tuple[str, str, tuple[str, ...]]
 """How a module is loaded, its name (empty for the global object), and a path of members in it."""
 
 
-class Answer(msgspec.Struct, frozen=True):
-    absent: int | None = None
-    """The index of the first step that does not exist. With an empty path, 0 means the module."""
-    names: tuple[str, ...] = ()
-    firm: bool = False
-    """Nothing adds members here, so even reading an absent one is a mistake."""
-    unknown: bool = False
-
-
-UNKNOWN = Answer(unknown=True)
-
-
 class Installed:
     def __init__(self, parser: Command, probe: Callable[[str], Command]) -> None:
         self._parser, self._probe_command = parser, probe
-        # Only what exists is remembered, since what is absent may be installed at any time.
-        self._present: set[Question] = set()
+        self._remembered = Remembered[Question]()
 
-    async def answers(self, questions: Iterable[Question], tools: Tools) -> dict[Question, Answer]:
-        found: dict[Question, Answer] = {}
+    async def answers(self, questions: set[Question], tools: Tools) -> dict[Question, Answer]:
+        found = self._remembered.recall(questions)
         by_module: dict[str, list[Question]] = {}
-        for question in questions:
-            if question in self._present:
-                found[question] = Answer()
-            else:
-                by_module.setdefault(question[1], []).append(question)
+        for question in questions - found.keys():
+            by_module.setdefault(question[1], []).append(question)
         for module, asked in by_module.items():
             if not module:
                 request = json.dumps({"ask": "globals", "paths": [path for _, _, path in asked]})
@@ -50,8 +34,7 @@ class Installed:
                 found.update(await self._probe(module, asked, LOAD_SECONDS, tools))
             except Exception:  # The module broke its cell's rules. A fault of ours would show again.
                 found.update(await self._probe(module, asked, 0, tools))
-        if len(self._present) < MOST_REMEMBERED:
-            self._present.update(question for question, answer in found.items() if answer == Answer())
+        self._remembered.keep(found)
         return found
 
     async def _probe(

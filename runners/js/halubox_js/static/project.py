@@ -10,6 +10,10 @@ from halubox.runner import Source
 
 # As lenient as a bundler, since the project may use one.
 _ENDINGS = ("", ".js", ".json", ".node", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")
+_OPTIONAL = ("optionalDependencies", "peerDependencies", "peerDependenciesMeta", "devDependencies")
+_BROWSER_WORDS = frozenset(
+    ("browser", "browsers", "dom", "static", "assets", "public", "www", "worker", "umd")
+)
 _PACKAGE = re.compile(r"(?:node:|@\w[\w.-]*/)?\w[\w.-]*(?=/|$)", re.ASCII)
 
 
@@ -35,14 +39,35 @@ def kind_of(source: Source) -> str:
     return "module" if source.path.endswith(".mjs") or _manifest(source).get("type") == "module" else "either"
 
 
+def is_for_a_browser(source: Source) -> bool:
+    """Node's globals are then no yardstick. Its path says so, or the manifest, or a page beside it."""
+    if not _BROWSER_WORDS.isdisjoint(re.split(r"[\W_]+", source.path.lower())):
+        return True
+    named = _manifest(source).get("browser")
+    paths = named.values() if isinstance(named, dict) else [named]
+    if any(
+        isinstance(path, str) and f"/{source.path}".endswith(f"/{posixpath.normpath(path)}") for path in paths
+    ):
+        return True
+    folder, name = posixpath.split(source.path)
+    pages = (
+        path
+        for path in source.project.names()
+        if path.endswith(".html") and posixpath.dirname(path) == folder
+    )
+    return any(name.encode() in (source.project.read(path) or b"") for path in pages)
+
+
 def is_relative(module: str) -> bool:
     return module.partition("/")[0] in (".", "..")
 
 
 def is_left_to_node(module: str, source: Source) -> bool:
-    """Not so an alias, a URL, the project's own package or one in its node_modules."""
-    package = _PACKAGE.match(module)
-    if not package or _manifest(source).get("name") == package[0]:
+    """Not so an alias, a URL, the project's own package, an optional one, or one in its node_modules."""
+    package, manifest = _PACKAGE.match(module), _manifest(source)
+    if not package or manifest.get("name") == package[0]:
+        return False
+    if any(isinstance(listed := manifest.get(key), dict) and package[0] in listed for key in _OPTIONAL):
         return False
     ends = ("/package.json", "/index.js", ".js")
     paths = (f"{folder}node_modules/{package[0]}{end}" for folder in _folders_around(source) for end in ends)

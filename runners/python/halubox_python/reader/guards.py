@@ -16,6 +16,7 @@ ALL = IMPORTS | MEMBERS | NAMES
 _CAUGHT = {
     "ImportError": IMPORTS,
     "ModuleNotFoundError": IMPORTS,
+    "PackageNotFoundError": IMPORTS,
     "AttributeError": MEMBERS,
     "NameError": NAMES,
     "UnboundLocalError": NAMES,
@@ -24,7 +25,7 @@ _BROAD = ("Exception", "BaseException")
 _FACTS = {"TYPE_CHECKING", "version_info", "hexversion", "__version__", "find_spec", "builtin_module_names"}
 _MODULE_FACTS = re.compile(r"platform\..*|os\.(name|uname)|sys\.(platform|version|implementation|modules)")
 _FLAG = re.compile(
-    r"_*(PY[23]\d*|MYPY|PYPY|WIN|WINDOWS|MACOS|(HAS|HAVE)_\w+|\w+_AVAILABLE"
+    r"_*(PY[23]\d*|MYPY|PYPY|WIN|WINDOWS|MACOS|(HAS|HAVE)_\w+|(?i:\w+_(available|installed))"
     r"|(?i:(is_?|on_|ms_?)(windows|win32|macos|mac|darwin|linux|posix|pypy|jython|py[23]\d*)))"
 )
 _HERE = {"sys.platform": sys.platform, "os.name": os.name, "sys.version_info": sys.version_info}
@@ -45,9 +46,7 @@ class Guards:
         self._flags: set[str] = set()
         self._lazy_annotations = sys.version_info >= (3, 14) or "annotations" in scopes.top.bindings
         self._own: dict[ast.AST, int] = {}
-        for name, bindings in scopes.top.bindings.items():
-            if any(self._is_flag(node, value) for node, value in bindings):
-                self._flags.add(name)
+        self._find_flags()
         for node in scopes.nodes:
             self._mark_children(node)
         self.allowed: dict[ast.AST, int] = {}
@@ -56,12 +55,33 @@ class Guards:
             around = self.allowed.get(scopes.parent.get(node, node), 0)
             self.allowed[node] = around | self._own.get(node, 0)
 
+    def _find_flags(self) -> None:
+        """Variables and functions that stand for a question. One may rest on another, so it takes rounds."""
+        scopes = dict.fromkeys(self._scopes.scope.values())
+        for _ in range(2):
+            for scope in scopes:
+                for name, bindings in scope.bindings.items():
+                    if name not in self._flags and any(
+                        self._is_flag(node, value) for node, value in bindings
+                    ):
+                        self._flags.add(name)
+
     def _is_flag(self, target: ast.AST, value: object) -> bool:
-        """`WINDOWS = os.name == "nt"`, or a constant that a failed import sets."""
+        """`WINDOWS = os.name == "nt"`, a constant that depends on an import, or a function that asks."""
+        if isinstance(target, ast.FunctionDef):
+            return not target.args.args and any(map(self._probes, target.body))
         if isinstance(value, ast.Constant):
             place = self._scopes.parent[self._scopes.parent[target]]
-            return isinstance(place, ast.ExceptHandler) and bool(_caught(place.type) & (IMPORTS | MEMBERS))
+            if isinstance(place, ast.ExceptHandler):
+                return bool(_caught(place.type) & (IMPORTS | MEMBERS))
+            return _tries_import(place) or (isinstance(place, ast.If) and self._asks(place.test))
         return isinstance(value, ast.expr) and self._asks(value)
+
+    def _probes(self, statement: ast.stmt) -> bool:
+        if isinstance(statement, (ast.Return, ast.If)):
+            asked = statement.test if isinstance(statement, ast.If) else statement.value
+            return asked is not None and self._asks(asked)
+        return _tries_import(statement)
 
     def _asks(self, test: ast.AST) -> bool:
         """Whether it asks about the platform, the version, or what exists."""
@@ -104,6 +124,10 @@ class Guards:
             if holds is not False:
                 self._mark(node.orelse, ALL)
                 self._mark_rest_if_left(node)
+        elif isinstance(node, ast.Assert) and self._asks(node.test):
+            self._mark_rest(node, node.test, self._holds_here(node.test))
+        elif isinstance(node, ast.Expr) and last_name(node.value) == "importorskip":
+            self._mark_rest(node, node.value, False)
         elif isinstance(node, ast.BoolOp):
             first = next((i for i, value in enumerate(node.values[:-1]) if self._asks(value)), None)
             self._mark([] if first is None else node.values[first + 1 :], ALL)
@@ -127,17 +151,23 @@ class Guards:
             return
         last = node.body[-1]
         if isinstance(last, _LEAVING) or re.match("exit|skip", last_name(getattr(last, "value", None))):
-            parent = self._scopes.parent[node]
-            if isinstance(parent, ast.Module) and "version" in ast.dump(node.test):
-                return  # a script that refuses old interpreters is meant for this one
-            for _, block in ast.iter_fields(parent):
-                if isinstance(block, list) and node in block:
-                    self._mark(block[block.index(node) + 1 :], ALL)
+            self._mark_rest(node, node.test, None)
+
+    def _mark_rest(self, node: ast.stmt, test: ast.expr, is_reached: bool | None) -> None:
+        parent = self._scopes.parent[node]
+        # A script that refuses old interpreters is meant for this one.
+        if is_reached or (isinstance(parent, ast.Module) and "version" in ast.dump(test)):
+            return
+        for _, block in ast.iter_fields(parent):
+            if isinstance(block, list) and node in block:
+                self._mark(block[block.index(node) + 1 :], ALL)
 
     def _mark_try(self, node: ast.Try) -> None:
         for handler in node.handlers:
             kinds = _caught(handler.type)
             self._mark(node.body, kinds)
+            if kinds & NAMES:  # what follows a look at `unicode` is for Python 2
+                self._mark(node.body[1:], IMPORTS)
             if kinds & IMPORTS and any(isinstance(each, (ast.Import, ast.ImportFrom)) for each in node.body):
                 self._mark([handler, *node.orelse], IMPORTS)
             if _is_broad(handler.type):
@@ -147,7 +177,12 @@ class Guards:
                     self._mark([first, handler], ALL)
             elif kinds:  # a fallback is written for some other installation
                 self._mark(handler, kinds | IMPORTS | MEMBERS)
-                self._mark(node.orelse, kinds)
+                self._mark(node.orelse, kinds | IMPORTS)
+
+
+def _tries_import(node: ast.AST) -> bool:
+    caught = (_caught(each.type) for each in getattr(node, "handlers", ()) if not _is_broad(each.type))
+    return any(kinds & IMPORTS for kinds in caught)
 
 
 def _is_broad(types: ast.expr | None) -> bool:

@@ -22,7 +22,7 @@ REPORT = 3
 # Real, but only on another platform or build, or at certain times.
 SOMETIMES = {
     "sys": r"ps[12]|last_\w+|frozen|_MEIPASS|tracebacklimit|getwindowsversion|winver|dllhandle|getobjects"
-    r"|gettotalrefcount|getandroidapilevel",
+    r"|pypy_version_info|gettotalrefcount|getandroidapilevel",
     "os": r"startfile|add_dll_directory|[gs]et_handle_inheritable|l?chflags|lchmod|P_(DETACH|OVERLAY)"
     r"|O_(BINARY|TEXT|NOINHERIT|TEMPORARY|SEQUENTIAL|RANDOM|SHORT_LIVED)",
     "ctypes": r"windll|oledll|WinDLL|OleDLL|WinError|WINFUNCTYPE|HRESULT|FormatError|GetLastError"
@@ -30,6 +30,7 @@ SOMETIMES = {
     "subprocess": r"STARTUPINFO|STARTF_\w+|SW_HIDE|CREATE_\w+|DETACHED_PROCESS|\w+_PRIORITY_CLASS",
     "signal": r"SIGBREAK|SIGINFO|CTRL_(C|BREAK)_EVENT",
     "curses": r"ACS_\w+|LINES|COLS|COLORS|COLOR_PAIRS",
+    "socket": r"fromshare|SIO_\w+|AF_(LINK|HYPERV)",
     "select": r"kqueue|kevent|devpoll|KQ_\w+",
     "asyncio": r"ProactorEventLoop|Windows(Proactor|Selector)EventLoopPolicy",
 }
@@ -52,6 +53,8 @@ def modules_like(name: str, folders: Any = None) -> list[str]:
 def is_set_later(module: types.ModuleType, name: str) -> bool:
     if name in ("__file__", "__path__") or re.fullmatch(SOMETIMES.get(module.__name__, ""), name):
         return True
+    if name in getattr(sys, "stdlib_module_names", ()) and importlib.util.find_spec(name) is None:
+        return True  # another platform's module, passed on
     file = getattr(module, "__file__", None) or ""
     if not file.endswith(".py") or not os.path.isfile(file):
         return False

@@ -9,6 +9,7 @@ import sys
 from typing import Any
 
 from .guards import IMPORTS, MEMBERS, NAMES, Guards
+from .imports import imports_in
 from .keys import keys_in
 from .scopes import COMPREHENSIONS, Meaning, Scopes, last_name, module_of
 
@@ -28,12 +29,14 @@ def answer(request: dict[str, Any]) -> Any:
         compile(text, "main.py", "exec", dont_inherit=True)
         scopes = Scopes(ast.parse(text))
     except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
-        if request["ask"] == "names":
-            return None
+        if request["ask"] != "needs":
+            return None if request["ask"] == "names" else []
         message = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
         line, column = (max(getattr(error, key, 0) or 0, 0) or None for key in ("lineno", "offset"))
         message = message.encode(errors="replace").decode()
         return {"syntax": {"message": message, "line": line, "column": column}}
+    if request["ask"] == "imports":
+        return list(imports_in(scopes))
     reading = _Reading(text, scopes)
     return reading.offered() if request["ask"] == "names" else reading.needs(request["suspects"])
 

@@ -9,10 +9,15 @@ from typing import Literal
 import msgspec
 
 from halubox.runner import Alarm, Command, Project, SandboxError, Source, Tools
+from halubox_common.answers import UNKNOWN, Answer
 from halubox_python.installation import ruff_binary
-from halubox_python.static.installed import READER, UNKNOWN, Answer, Installed, Question
+from halubox_python.static.installed import READER, Installed, Question
 from halubox_python.static.lint import lint
+from halubox_python.static.optional import Import, Optional
 from halubox_python.static.project import Layout
+
+MOST_ABSENT = 200
+"""Excuses are sought for this many of a file's absent modules."""
 
 
 class _Syntax(msgspec.Struct):
@@ -59,7 +64,7 @@ class Checker:
         self._reader = Command((executable, "-I", "-S", "-Xint_max_str_digits=0", f"{READER}/serve.py"))
         self._installed = Installed((executable, *flags), libraries)
         self._minor_version = 0
-        self._layout: Layout | None = None
+        self._project: tuple[Layout, Optional] | None = None
 
     async def _read(self, tools: Tools, **request: object) -> bytes:
         return await tools.ask(self._reader, json.dumps(request).encode())
@@ -94,9 +99,10 @@ class Checker:
     async def _answers(
         self, questions: set[Question], source: Source, tools: Tools
     ) -> dict[Question, Answer]:
-        if self._layout is None or self._layout.project is not source.project:
-            self._layout = Layout(source.project)
-        layout = self._layout
+        if self._project is None or self._project[0].project is not source.project:
+            layout = Layout(source.project)
+            self._project = layout, Optional(layout)
+        layout, optional = self._project
         answers: dict[Question, Answer] = {}
         offered: dict[str, list[str] | None] = {}
         for module, path in questions:
@@ -112,10 +118,20 @@ class Checker:
                 answers[module, path] = await self._own(places[0], parts, path, layout, offered, tools)
             elif places or level:
                 answers[module, path] = UNKNOWN
-        for question, answer in (await self._installed.answers(questions - answers.keys(), tools)).items():
+        answers |= (installed := await self._installed.answers(questions - answers.keys(), tools))
+
+        async def read_imports(text: str) -> list[Import]:
+            return msgspec.json.decode(await self._read(tools, ask="imports", text=text), type=list[Import])
+
+        absent = {
+            question: question[0].partition(".")[0]
+            for question in installed
+            if installed[question].absent == 0
+        }
+        for module in sorted(set(absent.values()))[:MOST_ABSENT]:
             # A plain folder, or a module in a package whose files also run as scripts.
-            elsewhere = answer.absent == 0 and question[0].partition(".")[0] in layout.by_name
-            answers[question] = UNKNOWN if elsewhere else answer
+            if module in layout.by_name or await optional.allows(module, source, read_imports):
+                answers.update((question, UNKNOWN) for question in absent if absent[question] == module)
         return answers
 
     async def _own(

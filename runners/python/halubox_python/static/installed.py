@@ -7,23 +7,13 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from halubox.runner import Command, SandboxError, Tools
+from halubox_common.answers import UNKNOWN, Answer, Remembered
 
 READER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "reader")
 IMPORT_SECONDS = 6.0
-MOST_REMEMBERED = 50_000
 
 Question = tuple[str, tuple[str, ...]]
 """A module, and a path of members in it. The path `*` asks for the names of a star import."""
-
-
-class Answer(msgspec.Struct, frozen=True):
-    absent: int | None = None
-    """How many steps exist, along the module's name and then the path, before one that does not."""
-    names: tuple[str, ...] = ()
-    unknown: bool = False
-
-
-UNKNOWN = Answer(unknown=True)
 
 
 def _package(question: Question) -> str:
@@ -33,12 +23,11 @@ def _package(question: Question) -> str:
 class Installed:
     def __init__(self, interpreter: Sequence[str], libraries: Sequence[str]) -> None:
         self._interpreter, self._libraries = interpreter, libraries
-        # Only what exists is remembered, since what is absent may be installed at any time.
-        self._present: dict[Question, Answer] = {}
+        self._remembered = Remembered[Question]()
 
     async def answers(self, questions: Iterable[Question], tools: Tools) -> dict[Question, Answer]:
         asked = set(questions)
-        found = {question: self._present[question] for question in asked if question in self._present}
+        found = self._remembered.recall(asked)
         waiting = sorted(asked - found.keys())
         while waiting:
             try:
@@ -50,8 +39,7 @@ class Installed:
             # A package that crashed or hung is given up, unless others had used its time.
             found.update((question, UNKNOWN) for question in waiting if _package(question) == first)
             waiting = [question for question in waiting if question not in found]
-        if len(self._present) < MOST_REMEMBERED:
-            self._present.update((q, a) for q, a in found.items() if a.absent is None and not a.unknown)
+        self._remembered.keep(found)
         return found
 
     async def _probe(self, questions: list[Question], seconds: float, tools: Tools) -> list[Answer]:

@@ -35,6 +35,12 @@ class Layout:
     def is_package(self, place: str) -> bool:
         return any(posixpath.basename(path).startswith("__init__.") for path in self.files.get(place, ()))
 
+    def package_of(self, path: str) -> str | None:
+        """The outermost package around a file. It is "." if the project's root is one."""
+        folders = path.split("/")[:-1]
+        places = ("/".join(folders[:size]) for size in range(len(folders) + 1))
+        return next((place or "." for place in places if self.is_package(place)), None)
+
     def children(self, folder: str) -> list[str]:
         places = self.files.keys() | self.folders
         return [posixpath.basename(place) for place in places if place and posixpath.dirname(place) == folder]
