@@ -115,7 +115,12 @@ def test_a_plugins_language_works_in_rewards_and_eval(tmp_path):
     (tmp_path / "shell_plugin-1.dist-info/METADATA").write_text("Name: shell_plugin\nVersion: 1\n")
     (tmp_path / "shell_plugin-1.dist-info/entry_points.txt").write_text("[halubox]\nshell = shell_plugin\n")
     paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": paths}, "capture_output": True, "text": True}
+    options = {
+        "cwd": tmp_path,
+        "env": os.environ | {"PYTHONPATH": paths},
+        "capture_output": True,
+        "text": True,
+    }
     assert subprocess.run([sys.executable, "-c", SHELL_USER], **options).stdout == "[1.0, 0.0]\n"
     command = [sys.executable, "-m", "halubox", "eval", "samples.json", "--out", "run", "--json"]
     assert json.loads(subprocess.run(command, **options).stdout)["languages"]["shell"]["passed"] == 1

@@ -256,6 +256,9 @@ class Tools(Protocol):
         Every program can read every asset, so one never holds a user's code.
         """
 
+    async def once(self, name: str, make: Callable[[], Awaitable[str]]) -> str:
+        """What `make` gives. Jobs that ask for the same name meanwhile wait for it, and share the answer."""
+
     def find_asset(self, name: str) -> str | None:
         """The asset's folder, if it has been made."""
 

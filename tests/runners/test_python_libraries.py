@@ -66,3 +66,10 @@ def test_packages_come_from_wheels_alone(tmp_path, monkeypatch):
     assert (refused.verdict, "from wheels" in refused.error.message) == ("sandbox_error", True)
     with pytest.raises(InputError, match="not a name"):
         run("--index-url=elsewhere")
+
+
+def test_a_plot_with_text_is_fetched(box):
+    pytest.importorskip("matplotlib")
+    source = "import matplotlib.pyplot as plt\nplt.title('Größe')\nplt.savefig('a.png')"
+    (test,) = box.run(source, "python", ONCE, fetch=["*.png"], limits={"time": 10}).tests
+    assert (test.stderr, test.files["a.png"][:4]) == ("", b"\x89PNG")

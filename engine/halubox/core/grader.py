@@ -92,7 +92,9 @@ class Grader(Struct):
         try:
             fault = await self.runner.explain(attempt, self.tools)
             finding = of_failure(program, outcome, fault, wrong)
-            return structs.replace(finding, difference=clipped_difference(fault and fault.difference))
+            return structs.replace(
+                finding, difference=clipped_difference(fault.difference if fault else None)
+            )
         except BuildLimitError:
             return of_failure(program, outcome, None, wrong)
         except HaluboxError:

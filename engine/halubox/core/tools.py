@@ -134,6 +134,9 @@ class JobTools:
         self.assets_used.add(name)
         return folder
 
+    async def once(self, name: str, make: Callable[[], Awaitable[str]]) -> str:
+        return await self._shared.assets.get(f"{self._runner.name} {name}", make)
+
     def demand(self, name: str) -> int:
         return self._shared.cache.demand(self._asset_key(name))
 

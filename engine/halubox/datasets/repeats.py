@@ -18,7 +18,7 @@ class _Judged:
 
 
 def judge_each_once(
-    run_many: Callable[[Iterable[Job]], Iterator[Result]], jobs: Iterable[Job]
+    run_many: Callable[[Iterable[Job]], Iterable[Result]], jobs: Iterable[Job]
 ) -> Generator[Result, None, None]:
     """A result for each job, in order. A repeat shares its tests' results with the first of its kind."""
     recent: OrderedDict[int, _Judged] = OrderedDict()

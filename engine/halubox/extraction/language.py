@@ -18,7 +18,7 @@ class Language(NamedTuple):
 
 @functools.cache
 def _languages_by_tag() -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for name in runner_classes():
         found |= dict.fromkeys(syntax_of(name).fence_tags, name)
     for name, runner in runner_classes().items():

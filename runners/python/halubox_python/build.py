@@ -2,11 +2,13 @@
 
 import os
 import sys
+from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from halubox.runner import JOB, Build, Command, Outcome, Program, SandboxError, Toolchain, Tools
 from halubox_common.idle import idle_test_error
-from halubox_python.preloads import PROBE, Preloads, imports_in
+from halubox_python.preloads import PROBE, Preloads, imports_in, read_probe
 
 if TYPE_CHECKING:
     from halubox_python.testplan import Plan
@@ -23,6 +25,8 @@ sys.path[:] = [folder for folder in sys.path if folder]
 for folder in sys.argv[2:]: site.addsitedir(folder)
 print(*filter(importlib.util.find_spec, sys.argv[1].split(',')))
 """
+_LIST_FONTS = "import matplotlib.font_manager"
+_DRAWS = ("matplotlib", "seaborn", ".plot")
 
 
 def _is_standard(module: str) -> bool:
@@ -34,6 +38,7 @@ class Builder:
         self._python = (executable, *(toolchain.flags or ()))
         self._libraries = libraries
         self._preloads = Preloads(_is_standard) if toolchain.warm else None
+        self._may_have_fonts = True
         self._installed: dict[str, bool] = {}
         # Symbols that the warm interpreter binds at its start need no binding in each fork.
         self.environment = {"PYTHONINTMAXSTRDIGITS": "0", "LD_BIND_NOW": "1", "MPLBACKEND": "Agg"}
@@ -52,12 +57,14 @@ class Builder:
         words = ["--call", program.call, "int" if program.integer_keys else "str"] if program.call else []
         if plan and plan.as_module and not is_sealed:
             words = ["--test", plan.line("framework", "as_module", "called")]
-        preloaded = [] if has_modules else await self._preloaded(program, plan, tools)
+        fonts = await self._fonts(tools) if any(sign in program.text for sign in _DRAWS) else ""
+        preloaded = [] if has_modules else await self._preloaded(program, plan, tools, fonts)
         notes = {
             "file": file,
             "words": "\0".join(words),
             "start": ",".join(["sealed" * is_sealed, *preloaded]),
         }
+        notes["fonts"] = fonts
         if plan and is_sealed:
             secret = f"{plan.line()}\n{program.test_code}".encode()
             return Build({file: program.source.encode()}, notes, secret=secret)
@@ -76,7 +83,8 @@ class Builder:
         notes = build.notes
         argv = (self._python[0], *filter(None, notes["words"].split("\0")), f"{JOB}/{notes['file']}")
         warm = (*self._python, _SHIM, notes["start"], *self._libraries)
-        return Command(argv, env=self.environment, warm=warm, runtime_threads=int(build.secret is not None))
+        env = self.environment | {"HALUBOX_FONTS": notes["fonts"]} if notes["fonts"] else self.environment
+        return Command(argv, env=env, warm=warm, runtime_threads=int(build.secret is not None))
 
     def interpreter(self) -> Command:
         warm = (*self._python, _SHIM, "steps", *self._libraries)
@@ -116,7 +124,7 @@ class Builder:
                 " name its package with --packages, or in runners.python.packages"
             )
 
-    async def _preloaded(self, program: Program, plan: "Plan | None", tools: Tools) -> list[str]:
+    async def _preloaded(self, program: Program, plan: "Plan | None", tools: Tools, fonts: str) -> list[str]:
         text, framework = program.text, plan.framework if plan else ()
         if self._preloads is None or not (framework or "import" in text):
             return []
@@ -124,15 +132,33 @@ class Builder:
             return []
         wanted = imports_in(text).union(framework)
 
-        async def probe(modules: str) -> Outcome:
+        async def try_out(modules: str) -> str:
             try:
-                return await self._ask(PROBE, modules, tools)
+                return read_probe(await self._ask(PROBE, modules, tools, fonts))
             except Exception:  # It broke its cell's rules or limits, and any program can name it.
-                return Outcome()
+                return ""
+
+        async def probe(modules: str) -> str:
+            return await tools.once(modules, partial(try_out, modules))
 
         return sorted(await self._preloads.choose(wanted, 1 + (tools.backlog > 0), probe))
 
-    async def _ask(self, code: str, argument: str, tools: Tools) -> Outcome:
-        return await tools.run(
-            Command((*self._python, "-c", code, argument, *self._libraries), self.environment)
-        )
+    async def _fonts(self, tools: Tools) -> str:
+        """The folder with matplotlib's list of fonts, which each program would otherwise take seconds to make."""
+
+        async def make() -> Mapping[str, bytes]:
+            command = Command((*self._python, "-c", _LIST_FONTS), self.environment)
+            files = (await tools.run(command, collect=[".cache/matplotlib"])).files
+            if not files:
+                raise SandboxError("matplotlib is not installed")
+            return {os.path.basename(path): data for path, data in files.items()}
+
+        try:
+            return await tools.asset("fonts", make) if self._may_have_fonts else ""
+        except (SandboxError, OSError):
+            self._may_have_fonts = False
+            return ""
+
+    async def _ask(self, code: str, argument: str, tools: Tools, fonts: str = "") -> Outcome:
+        env = self.environment | {"HALUBOX_FONTS": fonts}
+        return await tools.run(Command((*self._python, "-c", code, argument, *self._libraries), env))

@@ -25,8 +25,10 @@ def held(): return len(os.listdir('/proc/self/task')), len(os.listdir('/proc/sel
 sys.path[:] = [folder for folder in sys.path if folder]
 for folder in sys.argv[2:]: __import__('site').addsitedir(folder)
 before, start = held(), time.process_time()
+if {'matplotlib', 'seaborn'} & {name.split('.')[0] for name in sys.argv[1].split(',')}:
+    __import__('matplotlib').get_cachedir = lambda: os.environ['HALUBOX_FONTS'] or '.'
 for name in sys.argv[1].split(','): __import__(name)
-print(time.process_time() - start if held() == before else '')
+print(f'{time.process_time() - start:f}' if held() == before else '')
 """
 
 Modules = frozenset[str]
@@ -55,9 +57,7 @@ class Preloads:
         self._adopted: list[Modules] = []
         self._jobs = 0
 
-    async def choose(
-        self, wanted: Modules, tests: int, probe: Callable[[str], Awaitable[Outcome]]
-    ) -> Modules:
+    async def choose(self, wanted: Modules, tests: int, probe: Callable[[str], Awaitable[str]]) -> Modules:
         """The most that is worth preloading of `wanted`, and never anything else."""
         if not wanted or len(wanted) > MOST_MODULES:
             return frozenset()
@@ -91,13 +91,13 @@ class Preloads:
         return self._uses[modules] * self._cost(modules).seconds
 
     async def _consider(
-        self, candidate: Modules, wanted: Modules, probe: Callable[[str], Awaitable[Outcome]]
+        self, candidate: Modules, wanted: Modules, probe: Callable[[str], Awaitable[str]]
     ) -> None:
         if candidate <= self._best(wanted):
             return
         if candidate not in self._costs:
-            self._costs[candidate] = None
-            self._costs[candidate] = _read_probe(await probe(",".join(sorted(candidate))))
+            figures = (await probe(",".join(sorted(candidate)))).split()
+            self._costs[candidate] = _Cost(float(figures[0]), int(figures[1])) if figures else None
         cost = self._costs.get(candidate)
         gain = _LEAST_GAIN * self._cost(self._best(wanted)).seconds + _LEAST_SECONDS
         if cost is None or cost.seconds < gain or cost.memory > MOST_BYTES:
@@ -111,10 +111,7 @@ class Preloads:
         self._adopted = [*kept, candidate]
 
 
-def _read_probe(outcome: Outcome) -> _Cost | None:
-    """A module that fails, prints or warns as it loads is left to each program."""
-    try:
-        is_quiet = outcome.exit_code == 0 and not outcome.stderr
-        return _Cost(float(outcome.stdout), outcome.memory) if is_quiet else None
-    except ValueError:
-        return None
+def read_probe(outcome: Outcome) -> str:
+    """The seconds and the bytes. A module that fails, prints or warns as it loads is left to each program."""
+    is_quiet = outcome.exit_code == 0 and not outcome.stderr and re.fullmatch(rb"\d+\.\d+\n", outcome.stdout)
+    return f"{outcome.stdout.decode()} {outcome.memory}" if is_quiet else ""

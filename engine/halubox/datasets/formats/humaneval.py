@@ -1,6 +1,7 @@
 """HumanEval and its descendants: a prompt that the sample continues, then test code."""
 
 import re
+from typing import ClassVar
 
 from halubox.core.registry import find_language
 from halubox.datasets.adapter import Dataset, Problem
@@ -34,7 +35,7 @@ def _id_prefix(row: Row) -> str:
 
 class HumanEval(Dataset):
     name = "humaneval"
-    solution_keys = ("canonical_solution", "buggy_solution")
+    solution_keys: ClassVar[tuple[str, ...]] = ("canonical_solution", "buggy_solution")
     limits = Limits(time=3, memory=1024)
 
     @classmethod

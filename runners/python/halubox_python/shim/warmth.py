@@ -7,6 +7,8 @@ import io
 import os
 import sys
 
+from .imports import after_import
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -21,6 +23,8 @@ class Preloads:
         # Before 3.10 a second import of atexit would start a second list of callbacks.
         self._at_start = at_start | {"atexit"} if sys.hexversion < 0x030A0000 else at_start
         self._is_light = not chosen
+        if fonts := os.environ.pop("HALUBOX_FONTS", ""):
+            after_import("matplotlib", lambda module: setattr(module, "get_cachedir", lambda: fonts))
         for name in (*_LIGHT, *chosen):
             __import__(name)
         if "pytest" in chosen:
