@@ -41,11 +41,13 @@ REPLIES = {
         "    return x + one(); // }\n}",
         "int one() { return 1; }\nint step();\nint inc(int x) { return x + step(); }\n"
         "int step() { return '}' - '|'; }\nint main() { return inc(1); }",
+        "int inc(int x) { return x + one(); }\nint main() {\n  assert(inc(1) == (2",
         "struct S;\nint inc(int x)\n{\n  return x + one();\n}\nstruct S { int a; };",
     ],
     "java": [
         "        return x + one();",
         "        return x + one();\n    }",
+        "class Problem {\n  static int inc(int x) { return x + 1; }\n  public static void main(String[] a) {\n    inc(",
         "import java.math.*;\npublic static int inc(int x) { return x + BigInteger.ONE.intValue(); }",
         "package a;\npublic class Solution {\n"
         "  static int inc(int x) { return Solution.step + new Box().v + x; }\n"

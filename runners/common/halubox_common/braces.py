@@ -1,6 +1,6 @@
 """Completing a prompt in a language whose blocks are in braces."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from halubox.runner import Part
 from halubox_common.tree import TreeSyntax
@@ -27,6 +27,7 @@ class BraceSyntax(TreeSyntax):
             return prompt + code
         functions = [part.name for part in given.with_members if part.kind == "function"]
         name = entry_point or (functions[-1] if functions else "")
+        code = code if raw else self._without_cut_off_main(code)
         closes_function = min(self.depths(code)) < 0
         if closes_function or not self._is_whole(code, name, raw=raw):
             if raw and not (leave_open and closes_function):
@@ -36,6 +37,18 @@ class BraceSyntax(TreeSyntax):
             # A body that is cut off keeps its own blocks open, and fails.
             code = prompt + code + "\n}" * min(self.depths(prompt + code)[-1], self.depths(prompt)[-1])
         return self.join(prompt, given.parts, code, name, leave_open=leave_open)
+
+    def _without_cut_off_main(self, code: str) -> str:
+        """A reply that runs out of room in its own examples has still given its function."""
+        tokens = self.tokens(code) or []
+        for token, following in pairwise(tokens):
+            if (token.text, following.text) == ("main", "(") and 0 not in self.depths(code[token.start :])[
+                1:
+            ]:
+                return self.closed(code[: code.rfind("\n", 0, token.start) + 1])
+            if token.text == "main":
+                break
+        return code
 
     def _is_whole(self, code: str, name: str, *, raw: bool) -> bool:
         """Whether the code brings its own function, rather than going on from the prompt's last line."""
