@@ -26,6 +26,7 @@ need perl perl -MList::Util -MTest::More -e1
 if [ "$purpose" = test ]; then
     need git command -v git
     need chromium sh -c "command -v chromium || command -v chromium-browser || ! grep -qi '^ID=debian' /etc/os-release"
+    need firefox-esr sh -c "command -v firefox-esr || ! grep -qi '^ID=debian' /etc/os-release"
     need tcl command -v tclsh
     need libnl-route-3-200 has_library libnl-route-3.so.200
     need node-lodash test -e /usr/share/nodejs/lodash

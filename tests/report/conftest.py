@@ -63,6 +63,7 @@ def sample():
         return records.Row(
             task_id=task,
             sample=0,
+            source=failure.pop("source", None) if verdict == "passed" else None,
             language=language,
             verdict=verdict,
             total=1,
@@ -119,15 +120,20 @@ def make_run(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
+    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    with api.sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("chromium is not on PATH")
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    with api.sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program, args=OFFLINE_FLAGS)
-        yield chromium
-        chromium.close()
+    chromium = playwright.chromium.launch(executable_path=program, args=OFFLINE_FLAGS)
+    yield chromium
+    chromium.close()
 
 
 @pytest.fixture
@@ -138,10 +144,11 @@ def visit(browser, tmp_path):
     page, out, trouble = browser.new_page(), tmp_path / "report.html", []
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda request: request.url == out.as_uri() or trouble.append(request.url))
+    page.on("request", lambda request: request.url.startswith(out.as_uri()) or trouble.append(request.url))
 
     def open_report(*folders):
         write_report(folders, out)
+        page.goto("about:blank")
         page.goto(out.as_uri())
         page.wait_for_selector("[aria-busy=true]", state="detached")
         return page

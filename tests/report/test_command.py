@@ -1,4 +1,5 @@
 import json
+import math
 import os
 
 import pytest
@@ -8,6 +9,7 @@ from halubox.evaluate.records import InputFile
 from halubox.model.errors import InputError
 from halubox.model.limits import Limits
 from halubox.report import write_report
+from halubox.report.pairs import paired_estimate
 from halubox.report.runs import read_runs, settings_side_by_side, warnings
 
 
@@ -29,12 +31,14 @@ def test_a_row_for_each_model(make_run, sample, tmp_path):
     done = sandbox("report", one, two, "--out", tmp_path / "both.html")
     assert (done.returncode, done.stderr) == (0, "")
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
-    assert "run DC SA all ID ES all PC CB all LD LB all all" in lines
-    assert "one/out 0.00 50.00 50.00" + " 0.00" * 9 + " 50.00" in lines
+    assert "run DC SA all ID ES all PC CB all LD LB all all syntax other all" in lines
+    assert "one/out 0.00 50.00 50.00" + " 0.00" * 9 + " 50.00 0.00 0.00 50.00" in lines
     assert [line for line in lines if line.startswith("two/out")] == [
         "two/out 2 2 50.00 (12.3–87.6)",
-        "two/out" + " 0.00" * 7 + " 50.00 50.00 0.00 0.00 0.00 50.00",
-        "two/out" + " 0.00" * 13,
+        "two/out against one/out, on 2 shared tasks: pass@1 +0.00 points (paired 95% interval -69.3 to +69.3)",
+        "two/out is better on 0 tasks",
+        "two/out" + " 0.00" * 7 + " 50.00 50.00 0.00 0.00 0.00 50.00 0.00 0.00 50.00",
+        "two/out" + " 0.00" * 15 + " 50.00",
     ]
     assert "2 runs side by side" in (tmp_path / "both.html").read_text()
 
@@ -94,3 +98,27 @@ def test_a_failed_write_keeps_the_old_page(make_run, sample):
         write_report([run], run / "report.html")
     assert (run / "report.html").read_text() == "old"
     assert len(list(run.iterdir())) == 3
+
+
+def test_the_tasks_that_differ_are_named(make_run, sample):
+    old = make_run("old", [sample("a"), sample("b", "wrong_answer"), sample("c"), sample("only here")])
+    new = make_run(
+        "new", [sample("a", "wrong_answer"), sample("b"), sample("b"), sample("c", "sandbox_error")]
+    )
+    [pair] = json.loads(sandbox("report", old, new, "--json").stdout)["differences"]
+    assert (pair["tasks"], pair["difference"], pair["gained"], pair["lost"]) == (2, 0, ["b"], ["a"])
+    assert "  old is better on 1 task: a\n" in sandbox("report", old, new).stdout
+
+
+def test_the_paired_interval_is_bonett_and_prices():
+    gained, lost, tasks = 12, 4, 100
+    mean, interval = paired_estimate([[1]] * gained + [[-1]] * lost + [[0]] * (tasks - gained - lost))
+    up, down = (gained + 1) / (tasks + 2), (lost + 1) / (tasks + 2)
+    reach = 1.959964 * math.sqrt((up + down - (up - down) ** 2) / (tasks + 2))
+    assert (mean, *interval) == pytest.approx((0.08, up - down - reach, up - down + reach))
+
+
+def test_the_tests_of_one_problem_do_not_narrow_the_interval():
+    problems = [1, 1, 0, 0, -1]
+    alone = paired_estimate([[change] for change in problems])
+    assert paired_estimate([[change] * 9 for change in problems])[1] == pytest.approx(alone[1])

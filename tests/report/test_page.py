@@ -1,10 +1,9 @@
 import json
 import os
-import random
 
 from command_line import sandbox
 from halubox.evaluate.records import BadRow, BrokenProblem, NameCount, References
-from halubox.report import failures
+from halubox.report import entries
 
 HOSTILE = "</script><!--<script>document.title='x'</script><img src=x onerror=alert(1)>\"'&amp;"
 
@@ -49,6 +48,7 @@ def test_figures_and_what_is_kept_apart(visit, make_run, sample):
 
 def test_a_failure_shows_its_line_and_first_difference(visit, make_run, sample):
     evidence = {"source": "a\r\nb\r\nc\r\n", "first_line": 10, "expected": "1\n2\n3\n", "actual": "1\n5\n"}
+    evidence |= {"expected_line": 2, "actual_line": 2}
     row = sample("t", "runtime_error", "identity", error=("NameError", "b", 11), input="7", **evidence)
     page = visit(make_run("model", [row]))
     open_first(page)
@@ -61,22 +61,20 @@ def test_a_failure_shows_its_line_and_first_difference(visit, make_run, sample):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_filters_search_and_invented_names(visit, make_run, sample):
+def test_filters_and_search(visit, make_run, sample):
     rows = [
         sample("a", "wrong_answer", "logic_deviation", source="x[0](+"),
         sample("b", "wrong_answer", "logic_deviation", "cpp", source="y"),
         sample("c", "compile_error", "identity", "cpp", source="cube_root(8)"),
     ]
-    page = visit(make_run("model", rows, invented_names=[NameCount("cube_root", "cpp", 1)]))
+    page = visit(make_run("model", rows))
     page.select_option("[name=language]", "cpp")
     page.select_option("[name=label]", "logic_deviation")
     assert texts(page, "summary strong") == ["b"]
-    search(page, "X[0](+", "No failure matches.")
+    search(page, "X[0](+", "Nothing in the list matches.")
     page.click("#clear")
     search(page, "X[0](+", "1–1 of 1")
     assert texts(page, "summary strong") == ["a"]
-    page.get_by_role("link", name="cube_root").click()
-    assert texts(page, "summary strong") == ["c"]
 
 
 def test_text_stays_text(visit, make_run, sample):
@@ -97,6 +95,10 @@ def test_text_stays_text(visit, make_run, sample):
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
     page = visit(folder, make_run("other", rows, setup={"format": text}))
     assert shown in texts(page, "#setup td")
+    page = visit(folder, make_run("better", [sample(text, source=text)]))
+    page.locator("#differences a").click()
+    open_first(page)
+    assert texts(page, "pre[aria-label=Source]") == [shown] * 2
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
 
 
@@ -124,12 +126,13 @@ def test_twenty_thousand_failures(visit, make_run, sample, tmp_path):
 
 
 def test_a_full_page_cuts_long_texts_but_keeps_the_evidence(visit, make_run, sample, monkeypatch):
-    monkeypatch.setattr(failures, "MOST_CHARACTERS", 1000)
-    monkeypatch.setattr(failures, "MOST_FAILURES", 2)
+    monkeypatch.setattr(entries, "MOST_CHARACTERS", 1000)
+    monkeypatch.setattr(entries, "MOST_ENTRIES", 2)
     source, same = "\n".join(f"line {n}" for n in range(1, 900)), "0\n" * 900
     long = sample(
         "long", "wrong_answer", error=("E", "", 500), source=source, expected=same + "1", actual=same + "2"
     )
+    long.failure.expected_line = long.failure.actual_line = 901
     short = sample("short", "wrong_answer", source="s" * 200)
     page = visit(make_run("model", [long, short, short]))
     open_first(page)
@@ -141,23 +144,20 @@ def test_a_full_page_cuts_long_texts_but_keeps_the_evidence(visit, make_run, sam
     search(page, "s" * 200, "1–1 of 1")
 
 
-def test_a_cut_source_keeps_its_line_numbers():
-    chance = random.Random(5)
-    for _ in range(500):
-        lines = [f"{n}:" + "x" * chance.randrange(60) for n in range(chance.randrange(1, 40))]
-        index, allowance = chance.randrange(len(lines)), chance.randrange(20, 400)
-        fitted, skipped = failures._fit({"source": "\n".join(lines)}, index, allowance)
-        assert len(fitted["source"]) <= allowance
-        assert fitted["source"].split("\n")[index - skipped].startswith(f"{index}:")
-
-
 def test_runs_side_by_side_and_a_run_with_nothing_judged(visit, make_run, sample):
     empty = make_run("empty", [sample("a", "sandbox_error")], setup={"prelude": True})
     assert texts(visit(empty), ".figures strong") == ["–", "–", "0"]
     page = visit(make_run("full", [sample("a", "runtime_error", "identity"), sample("b")]), empty)
     first = page.get_by_role("group", name="Rates", exact=True)
     figures = [cell.split("\n")[0] for cell in first.locator("tbody td").all_inner_texts()]
-    assert figures == ["0.00"] * 3 + ["50.00", "0.00", "50.00"] + ["0.00"] * 6 + ["50.00"] + ["–"] * 13
+    assert (
+        figures
+        == ["0.00"] * 3
+        + ["50.00", "0.00", "50.00"]
+        + ["0.00"] * 6
+        + ["50.00", "0.00", "0.00", "50.00"]
+        + ["–"] * 16
+    )
     assert texts(page, ".differs th") == ["tasks (differs)", "import prelude (differs)"]
 
 

@@ -79,12 +79,24 @@ def _layers(layers: Layers) -> Iterator[str]:
     yield ""
 
 
+def _examples(summary: Summary) -> Iterator[str]:
+    if not summary.first_failures:
+        return
+    yield click.style("first failures", dim=True)
+    for one in summary.first_failures:
+        where = ", ".join(filter(None, (f"{one.task_id} #{one.sample}", one.place)))
+        yield printable(f"{where}: {one.error}")
+        yield from (f"  {title:9}{printable(text)}" for title, text in one.details.items())
+    yield ""
+
+
 def scores(summary: Summary) -> Iterator[str]:
     if not summary.samples:
         return
     setup = summary.setup
     yield printable(f"format {setup.format}" + (f", code from {setup.field!r}" if setup.field else ""))
-    yield f"{summary.passed} of {summary.samples} samples passed, in {summary.tasks} tasks"
+    cut_off = f"; {summary.cut_off} cut off" if summary.cut_off else ""
+    yield f"{summary.passed} of {summary.samples} samples passed, in {summary.tasks} tasks{cut_off}"
     yield from (click.style(line, bold=True) for line in _pass_rates(summary))
     if len(summary.languages) > 1:
         yield from (f"  {name:8}{'  '.join(_pass_rates(part))}" for name, part in summary.languages.items())
@@ -93,7 +105,12 @@ def scores(summary: Summary) -> Iterator[str]:
     for name, category in CATEGORIES.items():
         rate, patient = summary.rates.subcategories[name], summary.rates_without_timeouts.subcategories[name]
         yield f"{f'{category} / {name}':34}{rate.count:7}{_share(rate):>9}{_share(patient):>14}"
-    yield f"{'unclassified failures':34}{summary.unclassified:7}\n"
+    yield f"{'unclassified failures':34}{summary.unclassified:7}"
+    for kind, count in summary.unclassified_kinds.items():
+        if count:
+            yield f"  {kind:32}{count:7}{count / summary.samples:9.2%}"
+    yield ""
+    yield from _examples(summary)
     if summary.fuzz and summary.fuzz.samples:
         yield from _fuzzed(summary.fuzz)
     if summary.layers:

@@ -1,19 +1,21 @@
 """A result and its sample, as one row of bounded size."""
 
-import re
+from collections.abc import Mapping
 
 import msgspec
 from msgspec import UNSET
 
 from halubox.datasets import Sample
+from halubox.evaluate.evidence import first_failed, source_line
+from halubox.evaluate.excerpts import around, around_difference, rejected_lines
 from halubox.evaluate.records import Failure, Row
 from halubox.evaluate.symptoms import classify
 from halubox.grading.values import dumps
-from halubox.model.jobs import Job
+from halubox.model.jobs import Job, Test
 from halubox.model.results import Result, TestResult
 
 SOURCE_CHARS, EVIDENCE_CHARS, STREAM_CHARS = 20_000, 4000, 500
-_TOKEN = re.compile(r"[^\s,]+")
+_SIDES = ("expected", "actual")
 
 
 def encodable(text: str) -> str:
@@ -26,51 +28,53 @@ def task_of(sample: Sample) -> str | int:
     return encodable(task) if isinstance(task, str) else task
 
 
-def _excerpt(source: str, line: int | None) -> Failure:
-    if len(source) <= SOURCE_CHARS:
-        return Failure(source=source, cut=[])
-    lines = source.split("\n")
-    first = min(line or 1, len(lines)) - 1
-    room = SOURCE_CHARS // 2
-    while first and (room := room - len(lines[first - 1]) - 1) > 0:
-        first -= 1
-    return Failure(source="\n".join(lines[first:])[:SOURCE_CHARS], first_line=first + 1, cut=["source"])
+def is_cut_off(sample: Sample) -> bool:
+    """Whether the row says that the reply ended at the token limit."""
+    choices = sample.row.get("choices")
+    choice = choices[sample.part or 0 :][:1] if isinstance(choices, list) else []
+    marks = (holder for holder in (sample.row, *choice) if isinstance(holder, Mapping))
+    return any(mark.get("cut_off") is True or mark.get("finish_reason") == "length" for mark in marks)
 
 
-def _from_difference(expected: str, actual: str) -> tuple[str, str]:
-    """Both texts, less a long start on which they agree. Spacing may differ, so each has its own cut."""
-    places = (0, 0)
-    for want, got in zip(_TOKEN.finditer(expected), _TOKEN.finditer(actual), strict=False):
-        places = want.start(), got.start()
-        if want[0] != got[0]:
-            break
-    lead = EVIDENCE_CHARS // 2
-    if min(places) <= lead:
-        return expected, actual
-    return "…" + expected[places[0] - lead :], "…" + actual[places[1] - lead :]
+def _add_outputs(failure: Failure, job: Job, test: Test, ran: TestResult) -> None:
+    expected: str | None = test.output
+    actual: str | None = ran.stdout
+    lines: list[int | None] = [None, None]
+    if test.call is not None:
+        expected = None if test.returns is UNSET else dumps(test.returns)
+        actual = None if ran.returned is UNSET else ran.returned
+        lines = [1, 1] if ran.verdict == "wrong_answer" else lines
+    elif test.code is not None:
+        actual = ran.stdout or None
+    elif expected is not None and ran.error and ran.error.name == "wrong_output" and not job.checker:
+        lines = rejected_lines(expected, ran.stdout, ran.error.message, job.compare)
+    texts = [expected or "", actual or ""]
+    failure.cut += [key for key, text in zip(_SIDES, texts, strict=True) if len(text) > EVIDENCE_CHARS]
+    (wanted, wanted_from), (got, got_from) = around_difference(texts, lines, EVIDENCE_CHARS)
+    failure.expected = None if expected is None else encodable(wanted)
+    failure.actual = None if actual is None else encodable(got)
+    failure.expected_line, failure.expected_first_line = lines[0], wanted_from
+    failure.actual_line, failure.actual_first_line = lines[1], got_from
 
 
-def _failure(job: Job, result: Result) -> Failure:
-    failure = _excerpt(job.source, result.error.line if result.error else None)
-    for test, ran in zip(job.tests, result.tests, strict=False):
-        if ran.verdict in ("passed", "skipped"):
-            continue
-        texts = {"input": test.input, "code": test.code, "expected": test.output, "actual": ran.stdout}
-        if test.call is not None:
-            texts["input"] = f"{test.call}({dumps(test.args or [])[1:-1]})"
-            texts["expected"] = None if test.returns is UNSET else dumps(test.returns)
-            texts["actual"] = None if ran.returned is UNSET else ran.returned
-        elif test.code is not None:
-            texts["actual"] = ran.stdout or None
-        failure.cut += [key for key, text in texts.items() if len(text or "") > EVIDENCE_CHARS]
-        if texts["expected"] and texts["actual"] and {"expected", "actual"} & set(failure.cut):
-            texts["expected"], texts["actual"] = _from_difference(texts["expected"], texts["actual"])
-        for key, text in texts.items():
-            if text is not None:
-                setattr(failure, key, encodable(text[:EVIDENCE_CHARS]))
-        failure.test, failure.stderr = ran.name, ran.stderr[-EVIDENCE_CHARS:] or None
-        failure.cut += ["stderr"] * (len(ran.stderr) > EVIDENCE_CHARS)
-        break
+def failure_of(job: Job, result: Result) -> Failure:
+    source, first_line = around(job.source, source_line(result.error), SOURCE_CHARS)
+    failure = Failure(source=source, first_line=first_line, cut=["source"] * (source != job.source))
+    ran = first_failed(result)
+    if ran is None or not job.tests:
+        return failure
+    test = job.tests[result.tests.index(ran)]
+    given = test.input if test.call is None else f"{test.call}({dumps(test.args or [])[1:-1]})"
+    failure.input = given and encodable(given[:EVIDENCE_CHARS])
+    if test.code is not None:
+        code, failure.code_first_line = around(
+            test.code, ran.error.test_line if ran.error else None, EVIDENCE_CHARS
+        )
+        failure.code = encodable(code)
+    failure.test, failure.stderr = ran.name, ran.stderr[-EVIDENCE_CHARS:] or None
+    whole = {"input": given, "code": test.code, "stderr": ran.stderr}
+    failure.cut += [key for key, text in whole.items() if len(text or "") > EVIDENCE_CHARS]
+    _add_outputs(failure, job, test, ran)
     return failure
 
 
@@ -90,7 +94,11 @@ def row_of(sample: Sample, result: Result) -> Row:
     fields = msgspec.structs.asdict(result)
     fields["tests"] = [_shortened(test) for test in result.tests]
     row = Row(**fields, task_id=encodable(sample.task_id), sample=sample.sample, subset=sample.subset)
-    if result.verdict not in ("passed", "sandbox_error"):
-        row.failure = _failure(sample.job, result)
+    row.cut_off = is_cut_off(sample)
+    if result.verdict == "passed":
+        source = sample.job.source
+        row.source = source if len(source) <= SOURCE_CHARS else source[:SOURCE_CHARS] + "…"
+    elif result.verdict != "sandbox_error":
+        row.failure = failure_of(sample.job, result)
         row.symptom, row.invented = classify(result, sample.job.source)
     return row

@@ -5,11 +5,15 @@ from itertools import groupby
 from typing import NamedTuple
 
 from halubox.evaluate.records import Interval, Rate
-from halubox.model.taxonomy import CATEGORIES
-from halubox.report.markup import Markup, headings, notice, row, section, table, tag
+from halubox.evaluate.rows import encodable
+from halubox.model.taxonomy import CATEGORIES, MEANINGS
+from halubox.report.charts import swatch
+from halubox.report.lists import task_list
+from halubox.report.markup import Markup, headings, join, notice, number, row, section, table, tag, view_link
+from halubox.report.pairs import Pair
 from halubox.report.runs import Run, settings_side_by_side, warnings
 from halubox.report.single import by_label
-from halubox.report.wording import percent, span, words
+from halubox.report.wording import percent, points, signed_span, span, words
 
 TOTAL = "all"
 
@@ -38,7 +42,25 @@ def rate_columns(runs: Sequence[Run], timeouts: bool = True) -> list[Column]:
     for category, labels in groupby(CATEGORIES, CATEGORIES.__getitem__):
         columns += [column(category, label, [one.subcategories[label] for one in each]) for label in labels]
         columns.append(column(category, TOTAL, [one.categories[category] for one in each]))
-    return [*columns, column("overall", TOTAL, [one.overall for one in each])]
+    return [*columns, column("labelled", TOTAL, [one.overall for one in each]), *_failure_columns(runs)]
+
+
+def _failure_columns(runs: Sequence[Run]) -> list[Column]:
+    """Without these, a run whose programs do not even parse would look best."""
+
+    def column(group: str, name: str, counts: list[int]) -> Column:
+        sizes = (run.summary.samples for run in runs)
+        return Column(
+            group, name, [(n / of if of else None, None) for n, of in zip(counts, sizes, strict=True)]
+        )
+
+    slips = [run.counts.unlabelled["syntax_slip"] for run in runs]
+    others = [run.counts.unlabelled.total() - run.counts.unlabelled["syntax_slip"] for run in runs]
+    return [
+        column("unlabelled", "syntax_slip", slips),
+        column("unlabelled", "other", others),
+        column("failed", TOTAL, [run.summary.samples - run.summary.passed for run in runs]),
+    ]
 
 
 def rate_basis(runs: Sequence[Run]) -> str:
@@ -66,19 +88,59 @@ def _table(title: str, runs: Sequence[Run], columns: Sequence[Column]) -> Markup
     return table(title, head, rows, "paper")
 
 
-def sections(runs: Sequence[Run]) -> Iterator[str]:
+def _scores(runs: Sequence[Run]) -> Markup:
+    *_, labelled, slips, others, failed = rate_columns(runs)
+    titles = {"hallucination rate": labelled, "syntax slips": slips, "other unlabelled": others}
+    columns = [column._replace(group="", name=name) for name, column in (titles | {"failed": failed}).items()]
+    lead = "%, with 95% intervals. A failure with no label counts in no hallucination rate."
+    return section("scores", "Scores", lead, _table("Scores", runs, pass_columns(runs) + columns))
+
+
+def _differences(pairs: Sequence[Pair]) -> Markup:
+    def ahead(pair: Pair, run: Run, tasks: list[str]) -> Markup:
+        link = view_link(
+            f"{len(tasks):,}", "tasks", run=encodable(pair.other.name), better=encodable(run.name)
+        )
+        return number(link if tasks else "0")
+
+    rows = [
+        row(
+            pair.other.name,
+            number(points(pair.difference), signed_span(pair.interval)),
+            ahead(pair, pair.other, pair.gained),
+            ahead(pair, pair.base, pair.lost),
+            number(f"{pair.tasks:,}"),
+        )
+        for pair in pairs
+    ]
+    head = headings("Run", "pass@1, points", "Tasks better", "Tasks worse", "Tasks shared", numbers_from=1)
+    lead = "On the tasks that both runs judged, with a paired 95% interval. One that spans 0 shows no winner."
+    title = f"Against {pairs[0].base.name}"
+    return section("differences", title, lead, table("Differences", head, rows))
+
+
+def _meanings() -> Markup:
+    rows = (row(join([swatch(name), words(name)]), tag("td", text)) for name, text in MEANINGS.items())
+    return table("Meanings", [], rows, "text")
+
+
+def sections(runs: Sequence[Run], pairs: Sequence[Pair]) -> Iterator[str]:
     compared = settings_side_by_side(runs)
     yield notice(warnings(runs, compared))
+    yield _scores(runs)
+    if pairs:
+        yield _differences(pairs)
+    yield task_list(pairs)
     yield section(
         "rates",
         "Hallucination rates",
-        f"{rate_basis(runs)}, with 95% intervals. Lower is better.",
+        f"{rate_basis(runs)}, with 95% intervals. The last three columns are % of judged samples.",
         _table("Rates", runs, rate_columns(runs)),
         tag("h3", "Without time-outs"),
         _table("Rates without time-outs", runs, rate_columns(runs, timeouts=False)),
+        tag("h3", "What the labels mean"),
+        _meanings(),
     )
-    lead = "%, with 95% intervals. Higher is better."
-    yield section("scores", "pass@k", lead, _table("pass@k table", runs, pass_columns(runs)))
     yield by_label("run", "Labels by run", {run.name: run.summary for run in runs})
     rows = (
         row(f"{name} (differs)", *(tag("td", value) for value in values), class_="differs")

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Sequence
+from urllib.parse import urlencode
 
 # Controls and direction overrides can disguise text, and a lone surrogate cannot be encoded.
 _HIDDEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,6 +29,11 @@ def tag(name: str, /, *children: str, **attributes: object) -> Markup:
         if value is not None
     )
     return Markup(f"<{name}{pairs}>{join(children)}</{name}>")
+
+
+def view_link(text: str, place: str, **filters: str) -> Markup:
+    """A link to the page's list with just these filters, in the form that list.js reads."""
+    return tag("a", text, href=f"#{place}?{urlencode(filters, errors='replace')}")
 
 
 def section(key: str, title: str, lead: str, *children: str, class_: str | None = None) -> Markup:

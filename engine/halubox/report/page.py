@@ -9,13 +9,20 @@ from pathlib import Path
 
 from halubox.model.errors import InputError
 from halubox.report import comparison, single
-from halubox.report.failures import data_blocks
+from halubox.report.entries import failure_blocks, task_blocks
 from halubox.report.markup import Markup, join, tag
+from halubox.report.pairs import pairs_of
 from halubox.report.runs import Folder, Run, read_runs
 
 _SINGLE_LINKS = {"language": "Labels", "rates": "Rates", "symptoms": "Symptoms", "names": "Invented names"}
 _SINGLE_LINKS |= {"failures": "Failures", "setup": "Setup"}
-_COMPARISON_LINKS = {"rates": "Rates", "scores": "pass@k", "run": "Labels", "setup": "Setup"}
+_COMPARISON_LINKS = {
+    "scores": "Scores",
+    "tasks": "Tasks",
+    "rates": "Rates",
+    "run": "Labels",
+    "setup": "Setup",
+}
 _CREDIT = (
     "Labels follow CodeHalu (Tian et al., arXiv 2405.00253), which covers Python. "
     "Other languages, and labels for time and output limits, are halubox's extension."
@@ -37,14 +44,15 @@ def _policy(style: str, script: str) -> str:
 
 
 def _document(runs: Sequence[Run]) -> Iterator[str]:
-    style, script = _asset("page.css"), _asset("page.js")
+    style, script = _asset("page.css"), Markup(_asset("rows.js") + _asset("list.js"))
     first, alone = runs[0], len(runs) == 1
     if alone:
         title, subtitle = first.name, f"{first.summary.name} · {first.summary.setup.format}"
-        links, sections = _SINGLE_LINKS, single.sections(first)
+        links, sections, blocks = _SINGLE_LINKS, single.sections(first), failure_blocks(first)
     else:
         title, subtitle = f"{len(runs)} runs side by side", " · ".join(run.name for run in runs)
-        links, sections = _COMPARISON_LINKS, comparison.sections(runs)
+        pairs = pairs_of(runs)
+        links, sections, blocks = _COMPARISON_LINKS, comparison.sections(runs, pairs), task_blocks(pairs)
     yield '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
     yield f'<meta http-equiv="Content-Security-Policy" content="{_policy(style, script)}">'
     yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -53,8 +61,7 @@ def _document(runs: Sequence[Run]) -> Iterator[str]:
     yield tag("header", tag("h1", title), tag("p", subtitle, class_="quiet"), navigation)
     yield tag("main", join(sections))
     yield tag("footer", tag("p", tag("small", _CREDIT)))
-    if alone:
-        yield from data_blocks(first.folder)
+    yield from blocks
     yield tag("script", script) + "</body></html>"
 
 

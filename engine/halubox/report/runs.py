@@ -5,11 +5,14 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from halubox.evaluate.evidence import unlabelled_kind
 from halubox.evaluate.records import Summary, read_results, read_summary
 from halubox.model.errors import InputError
 from halubox.model.limits import Limits
@@ -23,10 +26,35 @@ _LIMIT_UNITS = {"time": " s", "wall": " s", "compile_time": " s"} | dict.fromkey
 _UNCOMPARED_OPTIONS = {"k", "workers", "format", "prelude", "isolation", "limits"}
 
 
-class Run(NamedTuple):
+class Counts(NamedTuple):
+    """What the summary does not hold, or in an older run may not."""
+
+    rows: Counter[str]
+    judged: Counter[str]
+    passed: Counter[str]
+    """These three are by task."""
+    unlabelled: Counter[str]
+    """By kind."""
+
+
+@dataclass
+class Run:
     name: str
     folder: Path
     summary: Summary
+
+    @cached_property
+    def counts(self) -> Counts:
+        counts = Counts(Counter(), Counter(), Counter(), Counter())
+        for row in read_results(self.folder):
+            task = str(row.task_id)
+            counts.rows[task] += 1
+            if row.verdict != "sandbox_error":
+                counts.judged[task] += 1
+                counts.passed[task] += row.verdict == "passed"
+            if kind := unlabelled_kind(row, row.symptom):
+                counts.unlabelled[kind] += 1
+        return counts
 
 
 def read_runs(folders: Sequence[Folder]) -> list[Run]:
@@ -74,7 +102,7 @@ def settings(summary: Summary) -> dict[str, str]:
 
 def _coverage(run: Run) -> dict[str, str]:
     """Equal counts do not show that two runs took the same tasks, so their ids get a digest."""
-    samples = Counter(str(row.task_id) for row in read_results(run.folder))
+    samples = run.counts.rows
     digest = hashlib.sha256(json.dumps(sorted(samples)).encode()).hexdigest()[:8]
     extremes = {min(samples.values(), default=0), max(samples.values(), default=0)}
     return {

@@ -1,18 +1,26 @@
 """The sections of one run's page."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from halubox.evaluate.records import FuzzScores, Layers, NameCount, Rate, Scores, Summary, read_results
+from halubox.evaluate.evidence import UNLABELLED
+from halubox.evaluate.records import FuzzScores, Layers, Rate, Repairs, Scores, Summary, read_results
 from halubox.model.taxonomy import CATEGORIES, MEANINGS
 from halubox.report.charts import bar, legend, stacked_bar, swatch
-from halubox.report.failures import failure_list
-from halubox.report.markup import Markup, headings, notice, number, row, section, table, tag
+from halubox.report.entries import invented_title
+from halubox.report.lists import failure_list
+from halubox.report.markup import Markup, headings, join, notice, number, row, section, table, tag, view_link
 from halubox.report.runs import Run, caveats, settings
 from halubox.report.wording import counted, percent, span, words
 
 _MOST_ROWS = 100
 _MOST_CHARACTERS = 500
+_REPAIR_HEAD = (("Label before", None), ("Failures", "number"), ("Repaired", "number"), ("Became", None))
+
+
+def _to_failures(summary: Summary, text: str, **filters: str) -> Markup:
+    """The summary's counts are of the given tests, so the list must leave out what only fuzzing caught."""
+    return view_link(text, "failures", **filters, **({"caught": "given_tests"} if summary.fuzz else {}))
 
 
 def _figure(name: str, value: str, *notes: str) -> Markup:
@@ -32,10 +40,13 @@ def _headline(summary: Summary) -> Markup:
     notes = (
         f"95% interval {span(overall.interval)}" if overall.interval else "",
         f"{percent(untimed.rate)} without time-outs",
+        f"and {counted(summary.unclassified, 'failure')} with no label" if summary.unclassified else "",
     )
     figures.append(_figure("Hallucination rate", percent(overall.rate), *notes))
     tally = f"{summary.passed:,} passed, {summary.samples - summary.passed:,} failed"
-    figures.append(_figure("Samples judged", f"{summary.samples:,}", tally, counted(summary.tasks, "task")))
+    cut_off = f"{summary.cut_off:,} cut off by the token limit" if summary.cut_off else ""
+    tasks = counted(summary.tasks, "task")
+    figures.append(_figure("Samples judged", f"{summary.samples:,}", tally, tasks, cut_off))
     return tag("dl", *figures, class_="figures")
 
 
@@ -65,6 +76,10 @@ def by_label(key: str, title: str, groups: Mapping[str, Scores]) -> Markup:
     )
 
 
+def _explained(title: str, meaning: str) -> Markup:
+    return join([title, tag("small", meaning, class_="meaning")])
+
+
 def _rates(summary: Summary) -> Markup:
     rates, untimed = summary.rates, summary.rates_without_timeouts
     full = max((rate.rate or 0 for rate in (rates.subcategories | rates.categories).values()), default=0)
@@ -77,12 +92,47 @@ def _rates(summary: Summary) -> Markup:
     for category, rate in rates.categories.items():
         rows.append(row(category, *cells(rate, untimed.categories[category], category), class_="total"))
         for label in (label for label, parent in CATEGORIES.items() if parent == category):
-            title = tag("span", swatch(label), words(label), title=MEANINGS[label])
+            title = _explained(
+                join([swatch(label), _to_failures(summary, words(label), label=label)]), MEANINGS[label]
+            )
             rows.append(row(title, *cells(rates.subcategories[label], untimed.subcategories[label], label)))
     head = headings("Label", "Chart", "Rate", "95% interval", "Samples", "Without time-outs", numbers_from=2)
     basis = "Each on its own CodeHaluEval subset." if summary.rates_by_subset else "Over all judged samples."
-    lead = f"{basis} Failures with no label, such as syntax slips: {summary.unclassified:,}."
-    return section("rates", "Hallucination rates", lead, table("Rates", head, rows, "labels"))
+    return section("rates", "Hallucination rates", basis, table("Rates", head, rows, "labels"))
+
+
+def _unlabelled(run: Run) -> str:
+    summary, kinds = run.summary, run.counts.unlabelled
+    rows = [
+        row(
+            _explained(_to_failures(summary, words(kind), unlabelled=kind), meaning),
+            number(f"{kinds[kind]:,}"),
+            number(percent(kinds[kind] / max(1, summary.samples))),
+        )
+        for kind, meaning in UNLABELLED.items()
+        if kinds[kind]
+    ]
+    head = headings("Kind", "Samples", "Share", numbers_from=1)
+    title, lead = f"Failures with no label ({kinds.total():,})", "These count in no hallucination rate."
+    return section("unlabelled", title, lead, table("Unlabelled", head, rows)) if rows else ""
+
+
+def _repairs(repairs: Repairs) -> Markup:
+    rows = [
+        row(
+            words(label),
+            number(f"{one.failures:,}"),
+            number(percent(one.share), span(one.interval)),
+            tag("td", ", ".join(f"{words(name)} {count:,}" for name, count in one.became.items())),
+        )
+        for label, one in (repairs.labels | {"all": repairs.all}).items()
+    ]
+    head = [tag("tr", *(tag("th", title, scope="col", class_=style) for title, style in _REPAIR_HEAD))]
+    lead = (
+        f"{repairs.model} had up to {counted(repairs.rounds, 'round')}, with --feedback {repairs.feedback}."
+        " The rest of this page shows the samples after repair."
+    )
+    return section("repair", "Repair", lead, table("Repair", head, rows))
 
 
 def _fuzzed(fuzz: FuzzScores) -> Markup:
@@ -98,9 +148,11 @@ def _fuzzed(fuzz: FuzzScores) -> Markup:
     head = headings("Tests", "Passed", *(f"pass@{k}" for k in fuzz.given.pass_at_k), numbers_from=1)
     lead = (
         f"{counted(fuzz.samples, 'sample')} of {counted(fuzz.tasks, 'task')}, with up to {fuzz.count:,} tests"
-        f" each, {fuzz.inputs}. Passing the given tests and failing a generated one: {fuzz.caught:,}."
+        f" each, {fuzz.inputs}."
     )
-    return section("fuzz", "FuzzEval", lead, table("FuzzEval", head, rows))
+    caught = f"Only fuzzing caught {counted(fuzz.caught, 'sample')}."
+    link = tag("p", view_link(caught, "failures", caught="only_fuzzing") if fuzz.caught else caught)
+    return section("fuzz", "FuzzEval", lead, link, table("FuzzEval", head, rows))
 
 
 def _layers(layers: Layers) -> Markup:
@@ -119,17 +171,31 @@ def _layers(layers: Layers) -> Markup:
     return section("layers", "What each layer earns", lead, table("Layers", head, rows))
 
 
-def _tally(key: str, title: str, lead: str, counts: Mapping[str, int]) -> Markup:
+def _tally(summary: Summary, facet: str, title: str, lead: str, counts: Mapping[str, int]) -> Markup:
     ranked = sorted(counts.items(), key=lambda item: -item[1])
-    rows = [row(words(name), bar(count, ranked[0][1]), number(f"{count:,}")) for name, count in ranked]
-    head = headings("Type", "Chart", "Samples", numbers_from=2)
-    return section(key, title, lead, table(title, head, rows) if rows else tag("p", "None."))
-
-
-def _invented(key: str, title: str, lead: str, names: Sequence[NameCount]) -> Markup:
     rows = [
         row(
-            tag("a", tag("code", one.name), href="#failures", data_search=one.name),
+            _to_failures(summary, words(name), **{facet: name}),
+            bar(count, ranked[0][1]),
+            number(f"{count:,}"),
+        )
+        for name, count in ranked
+    ]
+    head = headings("Type", "Chart", "Samples", numbers_from=2)
+    return section(f"{facet}s", title, lead, table(title, head, rows) if rows else tag("p", "None."))
+
+
+def _invented(summary: Summary, kind: str, lead: str) -> Markup:
+    key, title = f"{kind}s", f"Invented {kind}s"
+    names = summary.invented_names if kind == "name" else summary.invented_modules
+    rows = [
+        row(
+            view_link(
+                tag("code", one.name),
+                "failures",
+                invented=invented_title(kind, one.name),
+                language=one.language,
+            ),
             tag("td", one.language),
             number(f"{one.count:,}"),
         )
@@ -199,8 +265,11 @@ def sections(run: Run) -> Iterator[str]:
     summary = run.summary
     yield _headline(summary)
     yield notice(caveats(summary))
+    if summary.repair:
+        yield _repairs(summary.repair)
     yield by_label("language", "Labels by language", summary.languages)
     yield _rates(summary)
+    yield _unlabelled(run)
     if summary.fuzz and summary.fuzz.samples:
         yield _fuzzed(summary.fuzz)
     if summary.layers:
@@ -211,13 +280,17 @@ def sections(run: Run) -> Iterator[str]:
     yield tag(
         "div",
         _tally(
-            "symptoms", "Symptom types", "By the evidence, after the survey of Lee et al.", summary.symptoms
+            summary,
+            "symptom",
+            "Symptom types",
+            "By the evidence, after the survey of Lee et al.",
+            summary.symptoms,
         ),
-        _tally("verdicts", "Verdicts", "How the failing samples ended.", verdicts),
-        _invented("names", "Invented names", "Used, but never defined.", summary.invented_names),
-        _invented("modules", "Invented modules", "Absent or not installed here.", summary.invented_modules),
+        _tally(summary, "verdict", "Verdicts", "How the failing samples ended.", verdicts),
+        _invented(summary, "name", "Used, but never defined."),
+        _invented(summary, "module", "Absent or not installed here."),
         class_="pair",
     )
-    yield failure_list(summary.samples - summary.passed)
+    yield failure_list(summary)
     yield from _not_the_models_fault(run)
     yield _setup(summary)

@@ -7,8 +7,9 @@ from rich.cells import cell_len
 
 from halubox.report.comparison import TOTAL, Column, pass_columns, rate_basis, rate_columns
 from halubox.report.markup import visible
+from halubox.report.pairs import Pair
 from halubox.report.runs import Run
-from halubox.report.wording import percent, span, words
+from halubox.report.wording import counted, percent, points, signed_span, span, words
 
 _ABBREVIATIONS = {
     "data_compliance": "DC",
@@ -19,8 +20,9 @@ _ABBREVIATIONS = {
     "computational_boundary": "CB",
     "logic_deviation": "LD",
     "logic_breakdown": "LB",
-    TOTAL: TOTAL,
 }
+_HEADINGS = _ABBREVIATIONS | {"syntax_slip": "syntax"}
+_TASKS_NAMED = 8
 
 
 def one_line(text: str) -> str:
@@ -39,7 +41,9 @@ def _beside(names: list[str], blocks: list[list[str]]) -> Iterator[str]:
 
 
 def _rate_block(group: str, columns: list[Column]) -> list[str]:
-    lines = _aligned([[_ABBREVIATIONS[c.name], *(percent(v, "") for v, _ in c.cells)] for c in columns])
+    lines = _aligned(
+        [[_HEADINGS.get(c.name, c.name), *(percent(v, "") for v, _ in c.cells)] for c in columns]
+    )
     width = max(len(lines[0]), len(group))
     return [group.center(width, "-"), *(line.rjust(width) for line in lines)]
 
@@ -49,7 +53,18 @@ def _score(column: Column) -> list[str]:
     return [column.name, *cells]
 
 
-def lines(runs: Sequence[Run]) -> Iterator[str]:
+def _paired(pair: Pair) -> Iterator[str]:
+    base, other = one_line(pair.base.name), one_line(pair.other.name)
+    yield (
+        f"\n{other} against {base}, on {counted(pair.tasks, 'shared task')}: pass@1 {points(pair.difference)}"
+        f" points (paired 95% interval {signed_span(pair.interval)})"
+    )
+    for name, tasks in ((other, pair.gained), (base, pair.lost)):
+        named = ", ".join([*map(one_line, tasks[:_TASKS_NAMED]), *["..."] * (len(tasks) > _TASKS_NAMED)])
+        yield f"  {name} is better on {counted(len(tasks), 'task')}" + (named and f": {named}")
+
+
+def lines(runs: Sequence[Run], pairs: Sequence[Pair]) -> Iterator[str]:
     names = ["run", *(one_line(run.name) for run in runs)]
     scores = [
         ["tasks", *(f"{run.summary.tasks:,}" for run in runs)],
@@ -58,6 +73,8 @@ def lines(runs: Sequence[Run]) -> Iterator[str]:
     ]
     yield "Scores (%, with 95% intervals)"
     yield from _beside(names, [_aligned([column]) for column in scores])
+    for pair in pairs:
+        yield from _paired(pair)
     rates, untimed = rate_columns(runs), rate_columns(runs, timeouts=False)
     tables = {f"Hallucination rates ({one_line(rate_basis(runs))})": rates}
     if untimed != rates:
@@ -66,5 +83,8 @@ def lines(runs: Sequence[Run]) -> Iterator[str]:
         yield from ("", title)
         groups = groupby(columns, lambda column: column.group)
         yield from _beside(["", *names], [_rate_block(group, list(members)) for group, members in groups])
-    key = [f"{short} {words(label)}" for label, short in _ABBREVIATIONS.items() if label != TOTAL]
+    key = [f"{short} {words(label)}" for label, short in _ABBREVIATIONS.items()]
     yield from ("", ", ".join(key[:4]) + ",", ", ".join(key[4:]))
+    for name, run in zip(names[1:], runs, strict=True):
+        if kinds := run.counts.unlabelled.most_common():
+            yield f"Unlabelled in {name}: " + ", ".join(f"{words(kind)} {count:,}" for kind, count in kinds)

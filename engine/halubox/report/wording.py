@@ -19,3 +19,11 @@ def percent(rate: float | None, unit: str = "%") -> str:
 
 def span(interval: Interval | None) -> str:
     return f"{100 * interval[0]:.1f}–{100 * interval[1]:.1f}" if interval else ""
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+.2f}"
+
+
+def signed_span(interval: Interval) -> str:
+    return f"{100 * interval[0]:+.1f} to {100 * interval[1]:+.1f}"
