@@ -120,20 +120,15 @@ def make_run(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def playwright():
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    with api.sync_playwright() as driver:
-        yield driver
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
+def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("chromium is not on PATH")
-    chromium = playwright.chromium.launch(executable_path=program, args=OFFLINE_FLAGS)
-    yield chromium
-    chromium.close()
+    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    with api.sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program, args=OFFLINE_FLAGS)
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture

@@ -35,7 +35,8 @@ def test_a_row_for_each_model(make_run, sample, tmp_path):
     assert "one/out 0.00 50.00 50.00" + " 0.00" * 9 + " 50.00 0.00 0.00 50.00" in lines
     assert [line for line in lines if line.startswith("two/out")] == [
         "two/out 2 2 50.00 (12.3–87.6)",
-        "two/out against one/out, on 2 shared tasks: pass@1 +0.00 points (paired 95% interval -69.3 to +69.3)",
+        "two/out against one/out, on 2 shared tasks: pass@1 +0.00 points"
+        " (paired 95% interval -69.3 to +69.3)",
         "two/out is better on 0 tasks",
         "two/out" + " 0.00" * 7 + " 50.00 50.00 0.00 0.00 0.00 50.00 0.00 0.00 50.00",
         "two/out" + " 0.00" * 15 + " 50.00",

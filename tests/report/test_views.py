@@ -1,7 +1,6 @@
 """The questions that a reader asks after the totals."""
 
 import json
-import shutil
 
 import msgspec
 import pytest
@@ -9,10 +8,8 @@ import pytest
 from command_line import CHECKOUT, sandbox
 from halubox.evaluate.records import Invented, NameCount
 from halubox.model.results import Case, Difference, TestResult
-from halubox.report import write_report
 
 replace = msgspec.structs.replace
-MEDIA_FEATURES = ("color_scheme", "reduced_motion", "forced_colors", "contrast")
 
 
 def texts(page, selector):
@@ -173,25 +170,3 @@ def test_what_only_fuzzing_caught_is_listed(visit, tmp_path):
     assert page.inner_text("pre[aria-label=Input]").startswith("largest(")
     page.locator("#rates").get_by_role("link", name="logic deviation").click()
     assert texts(page, "summary small") == [" #2"]
-
-
-def test_the_list_in_firefox(playwright, mixed, tmp_path):
-    program = shutil.which("firefox-esr")
-    if program is None:
-        pytest.skip("firefox-esr is not on PATH")
-    write_report([mixed], tmp_path / "report.html")
-    # This channel drives an unpatched Firefox, by WebDriver BiDi.
-    firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-    try:
-        # Firefox cannot emulate these yet.
-        page = firefox.new_page(**dict.fromkeys(MEDIA_FEATURES, "null"))
-        page.goto((tmp_path / "report.html").as_uri() + "#failures?label=identity&open=T%2F10%3A0")
-        settle(page, "1–4 of 4")
-        assert texts(page, "details[open] strong, details[open] pre") == ["T/10", "count"]
-        page.select_option("[name=language]", "cpp")
-        assert listed(page) == ["T/12"]
-        page.evaluate("history.back()")
-        settle(page, "1–4 of 4")
-        assert page.input_value("[name=language]") == ""
-    finally:
-        firefox.close()

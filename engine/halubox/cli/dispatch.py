@@ -10,7 +10,10 @@ from halubox import __version__
 from halubox.cli.status import BAD_INPUT, INTERRUPTED, OUR_FAULT
 from halubox.model.errors import InputError, SandboxError
 
-COMMANDS = ("run", "check", "fuzz", "eval", "report", "calibrate", "select", "serve", "bench", "doctor")
+COMMANDS = (
+    *("run", "check", "fuzz", "sample", "eval", "repair", "report"),
+    *("calibrate", "select", "serve", "bench", "doctor"),
+)
 
 
 class _Commands(click.Group):

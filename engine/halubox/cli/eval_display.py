@@ -120,6 +120,25 @@ def scores(summary: Summary) -> Iterator[str]:
             yield f"invented {kind}: " + ", ".join(f"{printable(n.name)} ({n.count})" for n in names[:5])
 
 
+def repairs(summary: Summary) -> Iterator[str]:
+    if (done := summary.repair) is None:
+        return
+    title = f"repair by {printable(done.model)}, feedback {done.feedback}"
+    yield click.style(f"{title}: {done.passed_before} passed before, {summary.passed} now", bold=True)
+    yield click.style(f"{'label before':24}{'failures':>9}{'repaired':>18}  the rest became", dim=True)
+    for label, one in (done.labels | {"all": done.all}).items():
+        rest = ", ".join(f"{name} {count}" for name, count in one.became.items() if name != "passed")
+        share = f"{one.repaired} ({one.share:.1%})" if one.share is not None else "-"
+        yield f"{label:24}{one.failures:9}{share:>18}  {rest}".rstrip()
+    yield f"repaired in each round: {', '.join(map(str, done.repaired_by_round))}"
+    origins = done.feedback_from
+    yield (
+        f"feedback from public tests {origins['public']}, from scoring tests {origins['scoring']},"
+        f" from neither {origins['none']}"
+    )
+    yield f"{done.prompt_tokens:,} tokens in and {done.completion_tokens:,} out"
+
+
 def warnings(summary: Summary) -> Iterator[str]:
     for bad in summary.first_bad_rows[:LISTED]:
         yield printable(f"{bad.file}: line {bad.line}: {bad.message}", 600)

@@ -1,7 +1,8 @@
 """Cuts long texts around the line that matters, and finds that line in a program's output."""
 
 import re
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from halubox.grading.compare import difference
 from halubox.model.jobs import Compare
@@ -25,7 +26,7 @@ def around_difference(texts: list[str], lines: list[int | None], most: int) -> l
     """Expected and actual, each cut around its line. Two long lines lose the start that they share."""
     numbers = [line or 1 for line in lines]
     rests = [text.split("\n", number - 1)[-1] for text, number in zip(texts, numbers, strict=True)]
-    shared = len(commonprefix([rest.partition("\n")[0] for rest in rests]))
+    shared = sum(takewhile(bool, map(eq, *(rest.partition("\n")[0] for rest in rests))))
     if shared > most // 3 and max(map(len, texts)) > most:
         start = shared - most // 3
         return [(f"…{rest[start:]}"[:most], number) for rest, number in zip(rests, numbers, strict=True)]

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
-from halubox.report.comparison import TOTAL, Column, pass_columns, rate_basis, rate_columns
+from halubox.report.comparison import Column, pass_columns, rate_basis, rate_columns
 from halubox.report.markup import visible
 from halubox.report.pairs import Pair
 from halubox.report.runs import Run

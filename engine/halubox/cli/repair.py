@@ -1,0 +1,118 @@
+"""`sandbox repair`"""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import structs
+
+from halubox.cli import asking, eval_display, options, status
+from halubox.cli.eval import _adjuster, _settings, _status, _version
+from halubox.datasets import open_benchmark
+from halubox.evaluate import folder, records
+from halubox.evaluate.run import Plan as Evaluation
+from halubox.evaluate.run import evaluate
+from halubox.jail.modes import MODES
+from halubox.model.errors import InputError
+from halubox.model.jobs import Job
+from halubox.model.limits import Limits
+from halubox.model.results import Result
+from halubox.report import write_report
+from halubox.sampling.earlier import EarlierRun
+from halubox.sampling.final_run import refuse_other_run, write_samples
+from halubox.sampling.messages import LEVELS
+from halubox.sampling.outcome import outcome
+from halubox.sampling.repair import REPLIES, SAMPLES, Plan, Repair
+from halubox.sandbox import Sandbox
+
+
+def _eval_flags(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that the earlier run was given."""
+    keys = (*Limits.__struct_fields__, "tolerance", "ignore_case", "diagnose", "fail_fast")
+    flags = {key: settings.get(key) for key in keys}
+    return flags | {"rule": settings.get("compare"), "deny_syscalls": tuple(flags["deny_syscalls"] or ())}
+
+
+def _repair(run: EarlierRun, plan: Plan, out: Path, flags: Mapping[str, Any]) -> records.Summary:
+    endpoint, earlier = asking.endpoint_from(flags), run.manifest.settings
+    checker, judging = options.checker_from(flags), _eval_flags(earlier)
+    reading = structs.replace(run.options, field=None)
+    settings, adjust = _settings(judging, reading, checker), _adjuster(judging, checker)
+    if settings["checker"] != earlier.get("checker"):
+        raise InputError(f"--checker must be as it was for {run.folder}")
+    runners = earlier.get("runners")
+    refuse_other_run(out)
+    with Sandbox(flags["workers"], flags["isolation"] or earlier["isolation"], runners=runners) as box:
+
+        def judge(jobs: Iterator[tuple[str, Job]]) -> Iterator[Result]:
+            return box.run_many(adjust(job) for _, job in jobs)
+
+        def add_outcome() -> None:
+            summary = records.read_summary(out)
+            summary.repair, warnings = outcome(run, repair, endpoint, plan, records.read_results(out))
+            summary.warnings += warnings
+            summary.complete &= not endpoint.usage.failed_requests
+            folder.write_json(out / records.SUMMARY, summary)
+            write_report([out], out / records.REPORT)
+
+        with folder.locked(out), asking.progress(endpoint.usage) as progress:
+            repair = Repair(run, endpoint, judge, plan, progress)
+            repair.converse(out)
+            samples = write_samples(out, repair.final_lines(), run.folder)
+        benchmark = open_benchmark(samples, flags["problems"], reading)
+        with eval_display.progress(benchmark.count) as judged:
+            evaluation = Evaluation(
+                samples=str(samples),
+                settings=settings | {"isolation": box.isolation, "runners": runners},
+                adjust=adjust,
+                version=partial(_version, box.isolation, runners),
+                ks=[int(k) for k in run.summary.pass_at_k],
+                progress=judged,
+            )
+            evaluate(benchmark, box, out, evaluation, then=add_outcome)
+    return records.read_summary(out)
+
+
+@click.command("repair")
+@click.argument("run", metavar="RUN")
+@asking.model_options
+@click.option("--out", required=True, metavar="DIR", help="A new folder, or that of the repair to resume.")
+@click.option("--rounds", type=click.IntRange(1, 100), default=1, show_default=True, metavar="N")
+@click.option(
+    "--feedback",
+    type=click.Choice(LEVELS),
+    default="full",
+    show_default=True,
+    help="Only that it failed; the raw error; the label too; the line and the difference too.",
+)
+@click.option("--samples", metavar="PATH", help="The run's samples, if they have moved.")
+@click.option("--checker", metavar="FILE", help="The run's checker, if it had one.")
+@click.option("--checker-convention", type=click.Choice(["kattis", "testlib"]), help="As for the run.")
+@click.option("--isolation", type=click.Choice(["auto", *MODES]), help="[default: that of the run]")
+@click.option("--workers", type=int, metavar="N", help="Tests at once.  [default: one for each core]")
+@options.json_option
+def command(run: str, out: str, as_json: bool, **flags: Any) -> int:
+    """Send a run's failures back to a model, and judge its repairs.
+
+    RUN is a folder of `sandbox eval`, whose settings apply. The key comes from OPENAI_API_KEY.
+    The same command again resumes.
+    """
+    if not out or Path(out).resolve() == Path(run).resolve():
+        raise InputError("--out must name another folder than RUN")
+    plan = Plan(rounds=flags["rounds"], level=flags["feedback"], system=flags["system"])
+    try:
+        earlier = EarlierRun(Path(run), flags["problems"], flags["samples"], asking.template_from(flags))
+        summary = _repair(earlier, plan, Path(out), flags)
+    except KeyboardInterrupt:
+        click.echo(asking.INTERRUPTED, err=True)
+        return status.INTERRUPTED
+    if as_json:
+        options.print_json(summary)
+    else:
+        written = f"Wrote {REPLIES}, {SAMPLES} and their run in {click.format_filename(out)}"
+        click.echo("\n".join([*eval_display.scores(summary), *eval_display.repairs(summary), written]))
+    for line in eval_display.warnings(summary):
+        click.echo(line, err=True)
+    return status.OUR_FAULT if summary.repair and summary.repair.failed_requests else _status(summary)

@@ -1,0 +1,101 @@
+"""A benchmark's problems, as questions for a model."""
+
+import functools
+import os
+import re
+
+from msgspec import Struct, structs
+
+from halubox.core.registry import find_language
+from halubox.datasets.adapter import Problem
+from halubox.datasets.formats.prompts import title, usual_prompt, usual_stops
+from halubox.datasets.model import BadRow, Options, Row
+from halubox.datasets.recognition import named_format, recognise
+from halubox.datasets.rows import Record, list_files, read_records, text
+from halubox.datasets.store import ProblemStore
+from halubox.model.errors import InputError
+from halubox.model.jobs import Test
+from halubox.validation.jobs import parse_tests
+
+_PLACEHOLDER = re.compile(r"\{(\{\w+\})\}|\{([^\W\d]\w*)\}")
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    task_id: str
+    language: str
+    prompt: str
+    stops: list[str]
+    keys: Row
+    """What a sample's row must hold to be joined to this task."""
+
+
+class Problems:
+    """`task_ids` are in the files' order. A method raises InputError for a task that cannot be used."""
+
+    def __init__(self, path: str | os.PathLike[str], options: Options, template: str | None = None) -> None:
+        files = list_files(path)
+        if options.language is not None:
+            options = structs.replace(options, language=find_language(options.language))
+        kind = recognise(files, alone=False) if options.format is None else named_format(options.format)
+        self._dataset, self._template, self._store = kind(options), template, ProblemStore()
+        self.format, self.options, self.has_template = kind.name, options, template is not None
+        self.task_ids: list[str] = []
+        self.unreadable: list[BadRow] = []
+        # A task's samples come together, and its tests can be costly to decode.
+        self.problem = functools.lru_cache(1)(self._problem)
+        for record in read_records(files):
+            if bad := record if isinstance(record, BadRow) else self._keep(record):
+                self.unreadable.append(bad)
+
+    def _keep(self, record: Record) -> BadRow | None:
+        try:
+            for task_id, task in self._dataset.tasks(record):
+                self.task_ids += [task_id] * (task_id not in self._store)
+                self._store.add(task_id, task)
+        except InputError as error:
+            return record.bad(error)
+        return None
+
+    def _problem(self, task_id: str) -> Problem:
+        self._store.check_unique(task_id)
+        problem = self._dataset.problem(self._store.get(task_id))
+        return structs.replace(
+            problem, job=structs.replace(problem.job, tests=parse_tests(problem.job.tests))
+        )
+
+    def bad(self, task_id: str, error: InputError) -> BadRow:
+        return self._store.get(task_id).bad(error, task_id)
+
+    def sample_keys(self, task_id: str) -> Row:
+        return self._dataset.sample_keys(task_id, self._store.get(task_id))
+
+    def public_tests(self, task_id: str) -> list[Test]:
+        tests = self._dataset.public_tests(self._store.get(task_id), self.problem(task_id))
+        return parse_tests(tests) if tests else []
+
+    def question(self, task_id: str, *, chat: bool = True, language: str | None = None) -> Question:
+        record, problem, dataset = self._store.get(task_id), self.problem(task_id), self._dataset
+        asked = find_language(language or self.options.language or problem.job.language)
+
+        def default() -> str:
+            return dataset.prompt(record, asked, chat) or usual_prompt(
+                problem, dataset.statement(record), text(record.row, "starter_code", ""), asked, chat=chat
+            )
+
+        def fill(found: re.Match[str]) -> str:
+            if found[1]:
+                return found[1]
+            if found[2] in ("default", "language"):
+                return default() if found[2] == "default" else title(asked)
+            if record.row.get(found[2]) is None:
+                raise InputError(f"the template has {found[0]}, but the problem has no such key")
+            return str(record.row[found[2]])
+
+        stops = dataset.stops(record)
+        return Question(
+            task_id=task_id,
+            language=asked,
+            prompt=default() if self._template is None else _PLACEHOLDER.sub(fill, self._template),
+            stops=[] if chat else usual_stops(problem, asked) if stops is None else stops,
+            keys=dataset.sample_keys(task_id, record),
+        )

@@ -1,0 +1,35 @@
+"""The folder of a repair: the replies, every sample's final form, and a run of those."""
+
+import filecmp
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from halubox.evaluate import folder, records
+from halubox.evaluate.fuzz_records import FUZZ, FUZZ_TESTS
+from halubox.evaluate.static_run import STATIC
+from halubox.model.errors import InputError
+from halubox.sampling.repair import REPLIES, SAMPLES
+
+_OF_THE_SAMPLES = (records.SUMMARY, records.REPORT, records.RESULTS, FUZZ, FUZZ_TESTS, STATIC)
+
+
+def refuse_other_run(out: Path) -> None:
+    if not (out / REPLIES).exists():
+        if (out / records.MANIFEST).exists():
+            raise InputError(f"{out}: it holds a run that is no repair; give --out a new or empty folder")
+        folder.refuse_foreign(out)
+
+
+def write_samples(out: Path, lines: Iterable[bytes], earlier: Path) -> Path:
+    """Results that are of other samples, as before a further round, are removed first."""
+    path, draft = out / SAMPLES, out / f".new-{SAMPLES}"
+    with folder.replacing(draft) as file:
+        file.writelines(lines)
+    if not (path.exists() and filecmp.cmp(path, draft, shallow=False)):
+        for name in _OF_THE_SAMPLES:
+            (out / name).unlink(missing_ok=True)
+        # This marks the folder as a run's. The evaluation replaces it.
+        shutil.copyfile(earlier / records.MANIFEST, out / records.MANIFEST)
+    draft.replace(path)
+    return path
