@@ -36,6 +36,16 @@ FORMATS = {
         [{"name": "a", "language": name, "prompt": "f(n) {\n", "tests": "}"} for name in ("cpp", "js")],
         "Complete this C++ code",
     ),
+    "kodcode": (
+        [
+            {
+                "question": "Double it.",
+                "test": "assert twice(1)",
+                "test_info": [{"function_declaration": "def twice(n):"}],
+            }
+        ],
+        "Define:\ndef twice(n):",
+    ),
     "jobs": ([{"question": "Double it.", "tests": [{"call": "twice", "args": [1]}]}], "named `twice`"),
 }
 
@@ -70,6 +80,9 @@ def test_each_format_has_a_prompt_and_its_samples_find_their_tasks(tmp_path, nam
     [
         ("humaneval/HumanEval.jsonl.gz", "```python\nfrom typing", 0),
         ("humanevalpack/java.jsonl", "```java\nimport", 1),
+        ("bigcodebench/BigCodeBench.jsonl.gz", "You should write self-contained code", 0),
+        ("evalplus/MbppPlus.jsonl.gz", "assert set(similar_elements", 1),
+        ("leetcodedataset/LeetCodeDataset-v0.3.1-test.jsonl.gz", "### Question:", 0),
         ("mbxp/mbplp_release_v1.jsonl", "this Perl code", 0),
         ("multipl-e/humaneval-js.jsonl", "```javascript\n", 0),
         ("codecontests/code_eval_code_contests.jsonl", "Alice and Johnny", 0),

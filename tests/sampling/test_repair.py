@@ -26,7 +26,9 @@ def read(name):
 @pytest.fixture
 def command(server):
     write("s.jsonl", [{"task_id": "demo/largest", "completion": body} for body in BODIES])
-    assert sandbox("eval", "s.jsonl", "--problems", PROBLEMS, "--out", "run", "--time", 2).returncode == 0
+    assert (
+        sandbox("eval", "s.jsonl", "--problems", PROBLEMS, "--out", "run", "--time", "auto").returncode == 0
+    )
     return ["repair", "run", "--problems", PROBLEMS, *server.flags, "--out", "fixed"]
 
 
@@ -54,6 +56,7 @@ def test_rounds_labels_and_the_final_run(server, command):
     assert done["feedback_from"]["scoring"] == len(server.requests) == 5
     assert any("leaks the tests" in warning for warning in summary["warnings"])
     [told] = [prompt for prompt in server.prompts() if "NameError" in prompt]
+    assert any("Call: " in prompt and "Expected: 5\nActual: 1" in prompt for prompt in server.prompts())
     assert "identity" in told and "line 3" in told and "return biggest(values)" in told
     finals = [BODIES[0], reply("max(values)"), reply("values[9]")]
     assert [row["completion"] for row in read("fixed/samples.jsonl")] == finals
@@ -107,6 +110,7 @@ def test_other_files_and_folders_are_refused(server, command):
     assert "not what run was judged with" in repair(*command, "--problems", "p.jsonl", status=2)
     assert "another folder" in repair(*command, "--out", "run", status=2)
     assert "give --out a new or empty folder" in repair(*command, "--out", ".", status=2)
+    assert "--packages must be as they were" in repair(*command, "--packages", "numpy", status=2)
     Path("s.jsonl").rename("moved.jsonl")
     assert "--samples" in repair(*command, status=2)
     assert server.requests == []

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import click
-from msgspec import structs
+from msgspec import json, structs
 
 from halubox.cli import asking, eval_display, options, status
-from halubox.cli.eval import _adjuster, _settings, _status, _version
+from halubox.cli.eval import _adjuster, _recorded, _settings, _status, _version
 from halubox.datasets import open_benchmark
 from halubox.evaluate import folder, records
 from halubox.evaluate.run import Plan as Evaluation
 from halubox.evaluate.run import evaluate
-from halubox.jail.modes import MODES
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job
 from halubox.model.limits import Limits
@@ -30,8 +29,17 @@ from halubox.sandbox import Sandbox
 
 def _eval_flags(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The flags that the earlier run was given."""
-    keys = (*Limits.__struct_fields__, "tolerance", "ignore_case", "diagnose", "fail_fast")
+    keys = (
+        *Limits.__struct_fields__,
+        "tolerance",
+        "ignore_case",
+        "diagnose",
+        "fail_fast",
+        "sealed",
+        "max_timeouts",
+    )
     flags = {key: settings.get(key) for key in keys}
+    flags["time"] = None if flags["time"] == "auto" else flags["time"]
     return flags | {"rule": settings.get("compare"), "deny_syscalls": tuple(flags["deny_syscalls"] or ())}
 
 
@@ -42,12 +50,17 @@ def _repair(run: EarlierRun, plan: Plan, out: Path, flags: Mapping[str, Any]) ->
     settings, adjust = _settings(judging, reading, checker), _adjuster(judging, checker)
     if settings["checker"] != earlier.get("checker"):
         raise InputError(f"--checker must be as it was for {run.folder}")
-    runners = earlier.get("runners")
+    # A run's folder may come from anyone, so it never chooses a toolchain, a package or the isolation.
+    arguments, is_timed = options.sandbox_arguments(flags), earlier.get("time") == "auto"
+    runners = _recorded(arguments["runners"])
+    if json.decode(json.encode(runners)) != earlier.get("runners"):
+        raise InputError(f"--config and --packages must be as they were for {run.folder}")
+    settings |= {"time": "auto"} if is_timed else {}
     refuse_other_run(out)
-    with Sandbox(flags["workers"], flags["isolation"] or earlier["isolation"], runners=runners) as box:
+    with Sandbox(**arguments) as box:
 
-        def judge(jobs: Iterator[tuple[str, Job]]) -> Iterator[Result]:
-            return box.run_many(adjust(job) for _, job in jobs)
+        def judge(jobs: Iterator[Job]) -> Iterator[Result]:
+            return box.run_many(map(adjust, jobs))
 
         def add_outcome() -> None:
             summary = records.read_summary(out)
@@ -67,8 +80,9 @@ def _repair(run: EarlierRun, plan: Plan, out: Path, flags: Mapping[str, Any]) ->
                 samples=str(samples),
                 settings=settings | {"isolation": box.isolation, "runners": runners},
                 adjust=adjust,
-                version=partial(_version, box.isolation, runners),
+                version=partial(_version, box.isolation, arguments["runners"]),
                 ks=[int(k) for k in run.summary.pass_at_k],
+                time_from_references=is_timed,
                 progress=judged,
             )
             evaluate(benchmark, box, out, evaluation, then=add_outcome)
@@ -90,8 +104,7 @@ def _repair(run: EarlierRun, plan: Plan, out: Path, flags: Mapping[str, Any]) ->
 @click.option("--samples", metavar="PATH", help="The run's samples, if they have moved.")
 @click.option("--checker", metavar="FILE", help="The run's checker, if it had one.")
 @click.option("--checker-convention", type=click.Choice(["kattis", "testlib"]), help="As for the run.")
-@click.option("--isolation", type=click.Choice(["auto", *MODES]), help="[default: that of the run]")
-@click.option("--workers", type=int, metavar="N", help="Tests at once.  [default: one for each core]")
+@options.sandbox_options
 @options.json_option
 def command(run: str, out: str, as_json: bool, **flags: Any) -> int:
     """Send a run's failures back to a model, and judge its repairs.

@@ -11,7 +11,15 @@ from halubox.evaluate.static_run import STATIC
 from halubox.model.errors import InputError
 from halubox.sampling.repair import REPLIES, SAMPLES
 
-_OF_THE_SAMPLES = (records.SUMMARY, records.REPORT, records.RESULTS, FUZZ, FUZZ_TESTS, STATIC)
+_OF_THE_SAMPLES = (
+    records.SUMMARY,
+    records.REPORT,
+    records.RESULTS,
+    records.REFERENCES,
+    FUZZ,
+    FUZZ_TESTS,
+    STATIC,
+)
 
 
 def refuse_other_run(out: Path) -> None:

@@ -1,7 +1,7 @@
 """Sends each failure back to a model, round by round, and writes every sample's final form."""
 
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -28,8 +28,8 @@ _REQUEST = "Reply with the whole corrected code in one fenced code block."
 _ONLY_HIDDEN = f"{FAILED} It passes the public tests, and fails a hidden one."
 _SEEDS_IN_A_ROUND = 100_000
 
-Judge = Callable[[Iterator[tuple[str, Job]]], Iterator[Result]]
-"""Judges jobs, each given with its task, as the earlier run did."""
+Judge = Callable[[Iterator[Job]], Iterator[Result]]
+"""Judges jobs with the settings of the earlier run."""
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -45,6 +45,7 @@ class _Attempt(Struct, kw_only=True):
     task_id: str
     language: str
     source: str
+    time_limit: float | None
     result: Result
     failure: Failure
     messages: Messages
@@ -78,27 +79,39 @@ class Repair:
             task_id=sample.task_id,
             language=language,
             source=source,
+            time_limit=row.time_limit,
             result=row,
             failure=row.failure or Failure(source=source),
             messages=[*opening(prompt, self._plan.system), {"role": "assistant", "content": reply}],
         )
 
-    def _job(self, attempt: _Attempt, *, public: bool = False) -> Job:
+    def _job(self, attempt: _Attempt, *, public: bool) -> Job:
         problems = self._run.problems
         job = problems.problem(attempt.task_id).job
-        tests = problems.public_tests(attempt.task_id) if public else job.tests
-        return structs.replace(job, language=attempt.language, source=attempt.source, tests=tests)
+        return structs.replace(
+            job,
+            language=attempt.language,
+            source=attempt.source,
+            tests=problems.public_tests(attempt.task_id) if public else job.tests,
+            limits=structs.replace(job.limits, time=attempt.time_limit or job.limits.time),
+        )
 
     def _judged(self, attempts: Sequence[_Attempt], *, public: bool) -> Iterator[tuple[Result, Failure]]:
-        results = self._judge((one.task_id, self._job(one, public=public)) for one in attempts)
-        for done, (attempt, result) in enumerate(zip(attempts, results, strict=True), 1):
+        waiting: deque[Job] = deque()
+
+        def jobs() -> Iterator[Job]:
+            for attempt in attempts:
+                waiting.append(job := self._job(attempt, public=public))
+                yield job
+
+        for done, (attempt, result) in enumerate(zip(attempts, self._judge(jobs()), strict=True), 1):
             if result.verdict == "sandbox_error":
                 cause = result.error and result.error.message
                 raise SandboxError(
                     f"{attempt.task_id}: {cause}. The replies are kept; the same command resumes"
                 )
             self._progress("public tests" if public else "judging", done, len(attempts))
-            yield result, failure_of(self._job(attempt, public=public), result)
+            yield result, failure_of(waiting.popleft(), result)
 
     def _feedback(self, attempts: Sequence[_Attempt]) -> dict[Key, tuple[str, str]]:
         """For each sample, the text, and which tests it tells of."""

@@ -5,8 +5,9 @@ import re
 from halubox.datasets.adapter import Problem
 from halubox.model.errors import InputError
 
-_TITLES = {"python": "Python", "cpp": "C++", "java": "Java", "js": "JavaScript", "perl": "Perl"}
+_TITLES = {"c": "C", "python": "Python", "cpp": "C++", "java": "Java", "js": "JavaScript", "perl": "Perl"}
 _TAGS = {"js": "javascript"}
+END_OF_BLOCK = "\n```"
 _ONE_BLOCK = "in one fenced code block."
 
 
@@ -46,6 +47,6 @@ def usual_prompt(problem: Problem, statement: str, starter: str, language: str, 
 def usual_stops(problem: Problem, language: str) -> list[str]:
     """Where a plain completion has ended. A stop is left out of the text, so none may be a closing brace."""
     if not problem.prompt:
-        return ["\n```"]
+        return [END_OF_BLOCK]
     is_in_function = language == "python" and re.search(r"^def ", problem.prompt, re.MULTILINE)
     return ["\ndef ", "\nclass ", "\nif ", "\nprint"] if is_in_function else []
