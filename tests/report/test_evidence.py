@@ -5,7 +5,7 @@ import pytest
 from halubox.datasets import Sample
 from halubox.evaluate.evidence import details, error_text, place
 from halubox.evaluate.excerpts import around
-from halubox.evaluate.rows import failure_of, is_cut_off
+from halubox.evaluate.rows import failure_of, is_cut_off, row_of
 from halubox.grading.compare import difference
 from halubox.model.jobs import Checker, Compare, Job, Test
 from halubox.model.results import Case, Difference, Error, Result, TestResult
@@ -97,3 +97,17 @@ def test_a_reply_is_cut_off_if_its_row_or_its_choice_says_so():
     rows = [({}, None), ({"cut_off": True}, None), ({"finish_reason": "length"}, None), (both, 0), (both, 1)]
     found = [is_cut_off(Sample(task_id="t", sample=0, job=job, row=row, part=part)) for row, part in rows]
     assert found == [False, True, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("source", "cut_off", "symptom"),
+    [
+        ("n = 1\nif n % 2 == 0", True, "incomplete_generation"),
+        ("n = 1\nif n % 2 == 0", False, "syntax_violation"),
+        ("n = = 1\n" + "print(n)\n" * 9, True, "syntax_violation"),
+    ],
+)
+def test_a_reply_that_breaks_where_it_was_cut_off_is_no_syntax_slip(box, source, cut_off, symptom):
+    job = Job(language="python", source=source, tests=[Test(output="1")])
+    sample = Sample(task_id="t", sample=0, job=job, row={"cut_off": cut_off})
+    assert row_of(sample, box.run(source, "python", job.tests)).symptom == symptom

@@ -90,6 +90,11 @@ def _shortened(test: TestResult) -> TestResult:
     )
 
 
+def _fails_at_end(source: str, result: Result) -> bool:
+    line = source_line(result.error)
+    return line is None or line > source.rstrip().count("\n")
+
+
 def row_of(sample: Sample, result: Result) -> Row:
     fields = msgspec.structs.asdict(result)
     fields["tests"] = [_shortened(test) for test in result.tests]
@@ -101,4 +106,6 @@ def row_of(sample: Sample, result: Result) -> Row:
     elif result.verdict != "sandbox_error":
         row.failure = failure_of(sample.job, result)
         row.symptom, row.invented = classify(result, sample.job.source)
+        if row.cut_off and row.symptom == "syntax_violation" and _fails_at_end(sample.job.source, result):
+            row.symptom = "incomplete_generation"
     return row
