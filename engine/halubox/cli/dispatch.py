@@ -12,7 +12,7 @@ from halubox.model.errors import InputError, SandboxError
 
 COMMANDS = (
     *("run", "check", "fuzz", "sample", "eval", "repair", "report"),
-    *("calibrate", "select", "serve", "bench", "doctor"),
+    *("calibrate", "select", "serve", "mcp", "bench", "doctor"),
 )
 
 

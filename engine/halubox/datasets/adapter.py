@@ -11,7 +11,7 @@ from halubox.datasets.replies import replies
 from halubox.datasets.rows import Record, find_id
 from halubox.datasets.store import ProblemStore
 from halubox.model.errors import InputError
-from halubox.model.jobs import Job
+from halubox.model.jobs import Job, Test
 
 Linker = Callable[[Record], list[str]]
 """Gives the tasks that a sample row answers, or raises InputError."""
@@ -55,6 +55,11 @@ class Dataset:
     """Keys of a problem that would be taken for a model's reply."""
     verbatim_keys: ClassVar[tuple[str, ...]] = ()
     """Keys of a sample that hold a finished program, not a reply."""
+    statement_keys: ClassVar[tuple[str, ...]] = (
+        *("question", "question_content", "problem_description", "description"),
+        *("content", "instruction", "text", "prompt"),
+    )
+    """Where a problem says what it asks. The first that holds text counts."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -92,6 +97,26 @@ class Dataset:
         if name is None:
             raise InputError(f"the sample does not name its problem; add {self.id_keys[0]!r}")
         return name
+
+    def sample_keys(self, task_id: str, record: Record) -> Row:
+        """What a new sample's row must hold for `linker` to find this task."""
+        return {self.id_keys[0]: task_id}
+
+    def statement(self, record: Record) -> str:
+        texts = (record.row.get(key) for key in self.statement_keys)
+        return next((text for text in texts if isinstance(text, str) and text.strip()), "")
+
+    def prompt(self, record: Record, language: str, chat: bool) -> str | None:
+        """The text to send to a model. With None, it is made from `Problem.prompt` or the statement."""
+        return None
+
+    def stops(self, record: Record) -> list[str] | None:
+        """The texts that end a plain completion. None leaves the usual ones."""
+        return None
+
+    def public_tests(self, record: Record, problem: Problem) -> list[Test]:
+        """Those that a model may be told of without leaking the benchmark."""
+        return [test for test in problem.job.tests if (test.name or "").startswith("public")]
 
     def codes(self, row: Row, key: str) -> list[Code]:
         """The programs under a key."""

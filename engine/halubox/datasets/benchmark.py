@@ -186,6 +186,7 @@ class _Files:
             job=structs.replace(job, id=job.id if entry.own_problem and job.id is not None else spelled),
             subset=problem.subset,
             row=row,
+            reply=None if verbatim else code,
         )
 
     @functools.cached_property

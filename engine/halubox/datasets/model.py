@@ -38,6 +38,8 @@ class Sample(Struct, frozen=True, kw_only=True):
     subset: str | None = None
     """The subcategory that this part of CodeHaluEval was collected for."""
     row: Row = {}
+    reply: str | None = None
+    """The model's text. None if the row held a finished program."""
 
 
 class BadRow(Struct, frozen=True, kw_only=True):

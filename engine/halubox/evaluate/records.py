@@ -42,6 +42,13 @@ class Failure(Struct, kw_only=True, omit_defaults=True):
     expected: str | None = None
     actual: str | None = None
     stderr: str | None = None
+    code_first_line: int = 1
+    expected_first_line: int = 1
+    actual_first_line: int = 1
+    """As `first_line` is for the source."""
+    expected_line: int | None = None
+    actual_line: int | None = None
+    """The lines at which the compare rule rejected the output."""
     cut: list[str] = []
 
 
@@ -62,6 +69,10 @@ class Row(Result, kw_only=True):
     symptom: Symptom | None = None
     invented: Invented | None = None
     failure: Failure | None = None
+    source: str | None = None
+    """The program, if it passed. A long one is cut."""
+    cut_off: bool = False
+    """Whether the reply ended at the token limit."""
     time_limit: float | None = None
     """The seconds that each test had, if they were set from the task's reference."""
 
@@ -102,6 +113,9 @@ class Scores(Struct, kw_only=True):
     """All eight subcategories, counted over all samples."""
     unclassified: int
     """Failures without a label."""
+    unclassified_kinds: dict[str, int] = {}
+    cut_off: int = 0
+    """Samples whose reply ended at the token limit."""
     rates: Rates
     rates_without_timeouts: Rates
     symptoms: dict[str, int]
@@ -197,6 +211,47 @@ class Layers(Struct, kw_only=True):
     first_error: str | None
 
 
+class Example(Struct):
+    """A failure, in brief."""
+
+    task_id: str | int
+    sample: int
+    error: str
+    place: str
+    details: dict[str, str]
+    """The `call`, `expected`, `actual` and `cases` that are known."""
+
+
+class Repaired(Struct):
+    """What came of some failures."""
+
+    failures: int
+    repaired: int
+    share: float | None
+    interval: Interval | None
+    became: dict[str, int]
+    """By `passed`, a label or `unclassified`."""
+
+
+class Repairs(Struct, kw_only=True):
+    """What `sandbox repair` did to the run `run`."""
+
+    run: str
+    model: str
+    feedback: str
+    rounds: int
+    passed_before: int
+    repaired_by_round: list[int]
+    all: Repaired
+    labels: dict[str, Repaired]
+    """By the label that a failure had at first."""
+    feedback_from: dict[str, int]
+    """Replies, by the tests that their feedback told of: `public`, `scoring` or `none`."""
+    failed_requests: int
+    prompt_tokens: int
+    completion_tokens: int
+
+
 class InputFile(Struct):
     path: str
     sha256: str
@@ -244,6 +299,8 @@ class Summary(Scores, kw_only=True):
     """In EvalPlus, the scores on the original tests alone. The main ones count the added tests too."""
     fuzz: FuzzScores | None = None
     layers: Layers | None = None
+    repair: Repairs | None = None
+    first_failures: list[Example] = []
     warnings: list[str]
     setup: Setup
 

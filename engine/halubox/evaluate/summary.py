@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from halubox.evaluate.evidence import error_text
 from halubox.evaluate.records import (
     BAD_ROWS,
     BadRow,
@@ -34,7 +35,7 @@ class ReferenceTally:
         if not row.error:
             self.seconds[str(row.task_id).lstrip("0")] = max(test.cpu_time for test in row.tests)
         else:
-            message = f"{row.error.name}: {row.error.message}"[:300]
+            message = error_text(row.error)[:300]
             self.broken[row.task_id] = BrokenProblem(row.task_id, row.verdict, message)
 
 
@@ -64,6 +65,8 @@ def _warnings(summary: Summary, found: Findings, ks: Sequence[int]) -> Iterator[
             f"{summary.sandbox_errors} sample(s) got sandbox_error and are left out of the scores; "
             f"the same command tries them again. The first is {found.samples.first_fault}"
         )
+    if summary.cut_off:
+        yield f"{summary.cut_off} sample(s) were cut off by the token limit. They are judged as they stand."
     if found.unsampled:
         yield f"{found.unsampled} problem(s) have no sample, so this scores only a part of the benchmark."
     if references := summary.references:
@@ -121,6 +124,7 @@ def summarise(name: str, found: Findings, setup: Setup, ks: Sequence[int]) -> Su
         else None,
         fuzz=found.fuzz,
         layers=found.layers,
+        first_failures=tally.examples,
         warnings=[],
         setup=setup,
     )

@@ -6,11 +6,23 @@ from typing import get_args
 
 from msgspec import structs
 
-from halubox.evaluate.records import EarlyExits, Interval, NameCount, Rate, Rates, Row, Scores, Symptom
+from halubox.evaluate.evidence import UNLABELLED, details, error_text, place, unlabelled_kind
+from halubox.evaluate.records import (
+    EarlyExits,
+    Example,
+    Interval,
+    NameCount,
+    Rate,
+    Rates,
+    Row,
+    Scores,
+    Symptom,
+)
 from halubox.evaluate.statistics import estimate, pass_at_k
 from halubox.model.taxonomy import CATEGORIES
 
 NAMES_SHOWN, NAMES_KEPT = 25, 10_000
+EXAMPLES, EXAMPLE_CHARS = 3, 300
 
 # A task's count of each outcome is a field of one integer, so tasks that fared alike are equal.
 _OUTCOMES = ("passed", "unclassified", "timeout", *CATEGORIES)
@@ -36,6 +48,8 @@ class Tally:
         self.verdicts: Counter[str] = Counter()
         self.subsets: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._symptoms: Counter[str] = Counter()
+        self._unlabelled: Counter[str | None] = Counter()
+        self._cut_off = 0
         self._tasks: Counter[str | int] = Counter()
         self._early_exits: Counter[str | int] = Counter()
 
@@ -45,6 +59,8 @@ class Tally:
             return
         one = 1 << _SHIFTS[_outcome(row)]
         self._tasks[row.task_id] += one
+        self._unlabelled[unlabelled_kind(row, row.symptom)] += 1
+        self._cut_off += row.cut_off
         if row.subset:
             # The tests of one problem are alike, so the problem is the unit of a subset's interval.
             task = str(row.task_id)
@@ -120,6 +136,8 @@ class Tally:
             verdicts=dict(sorted(self.verdicts.items())),
             hallucinations=labels,
             unclassified=_count(total, ["unclassified"]),
+            unclassified_kinds={kind: self._unlabelled[kind] for kind in UNLABELLED},
+            cut_off=self._cut_off,
             rates=self._rates(timeouts=True),
             rates_without_timeouts=self._rates(timeouts=False),
             symptoms={name: self._symptoms[name] for name in (*get_args(Symptom), "other")},
@@ -134,6 +152,7 @@ class RunTally:
         """Rows as their test named "base" judges them."""
         self.isolation: set[str] = set()
         self.first_fault = ""
+        self.examples: list[Example] = []
         self._invented: Counter[tuple[str, str, str]] = Counter()
 
     def add(self, row: Row) -> None:
@@ -147,6 +166,10 @@ class RunTally:
             self.isolation.add(row.isolation)
         if row.verdict == "sandbox_error" and row.error and not self.first_fault:
             self.first_fault = f"{row.task_id}: {row.error.message}"
+        if row.failure and row.error and len(self.examples) < EXAMPLES:
+            known = {title: text[:EXAMPLE_CHARS] for title, text in details(row).items()}
+            error = error_text(row.error)[:EXAMPLE_CHARS]
+            self.examples.append(Example(row.task_id, row.sample, error, place(row.error), known))
         if row.invented:
             self._invented[row.invented.kind, row.invented.name, row.language or ""] += 1
             if len(self._invented) > 2 * NAMES_KEPT:

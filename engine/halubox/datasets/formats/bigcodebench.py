@@ -19,6 +19,10 @@ class BigCodeBench(Dataset):
     def recognises(cls, row: Row) -> bool:
         return "test" in row and ("complete_prompt" in row or {"prompt", "libs"} <= row.keys())
 
+    def prompt(self, record: Record, language: str, chat: bool) -> str | None:
+        """Its authors' Instruct variant, for chat."""
+        return (text(record.row, "instruct_prompt", "") or None) if chat else None
+
     def problem(self, record: Record) -> Problem:
         row = record.row
         # What the test imports is ours to provide, so a library that is absent is blamed on no model.

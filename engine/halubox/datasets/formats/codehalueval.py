@@ -106,6 +106,12 @@ class CodeHaluEval(Apps):
         name, row = self.sample_id(record.row), record.row
         return [name, f"{name} is {_fingerprint(row)}", f"{name} at {find_id(row, ['test_case_id'])}"]
 
+    def sample_keys(self, task_id: str, record: Record) -> Row:
+        row = record.row
+        is_numbered = find_id(row, ["test_case_id"]) == task_id.rpartition("/")[2]
+        test = {key: row.get(key) for key in (("test_case_id",) if is_numbered else ("input", "output"))}
+        return {"task_id": self.sample_id(row), "halu_type": self._subset(record), **test}
+
     def problem(self, record: Record) -> Problem:
         row = record.row
         refuse_interactive({"question": row.get("question") or row.get("prompt")})

@@ -120,6 +120,11 @@ class EvalPlus(Dataset):
         packed = {path.partition(".")[0]: data.decode("latin-1") for path, data in (run.files or {}).items()}
         return _Answers(packed, run.cpu_time)
 
+    def public_tests(self, record: Record, problem: Problem) -> list[Test]:
+        """MBPP+ keeps the assertions that MBPP shows with a task."""
+        assertions = text(record.row, "assertion", "")
+        return [Test(code=assertions)] if assertions.strip() else []
+
     def problem(self, record: Record) -> Problem:
         row = record.row
         name = text(row, "entry_point")

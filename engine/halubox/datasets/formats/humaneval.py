@@ -3,8 +3,11 @@
 import re
 from typing import ClassVar
 
+from msgspec import structs
+
 from halubox.core.registry import find_language
 from halubox.datasets.adapter import Dataset, Problem
+from halubox.datasets.formats.prompts import END_OF_BLOCK, usual_prompt
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, text
 from halubox.model.errors import InputError
@@ -78,6 +81,16 @@ class LeetCodeDataset(HumanEval):
     def solution_prompt(self, row: Row) -> str | None:
         return text(row, "prompt") + "\n"
 
+    def prompt(self, record: Record, language: str, chat: bool) -> str | None:
+        if chat and (query := text(record.row, "query", "")):
+            return query
+        whole = structs.replace(self.problem(record), prompt=None)
+        starter = text(record.row, "starter_code", "")
+        return usual_prompt(whole, self.statement(record), starter, language, chat=chat)
+
+    def stops(self, record: Record) -> list[str] | None:
+        return [END_OF_BLOCK]
+
 
 class HumanEvalPack(HumanEval):
     name = "humanevalpack"
@@ -89,6 +102,11 @@ class HumanEvalPack(HumanEval):
 
     def language_of_id(self, prefix: str) -> str:
         return prefix or "python"
+
+    def public_tests(self, record: Record, problem: Problem) -> list[Test]:
+        example = text(record.row, "example_test", "")
+        row = {**record.row, "test": example}
+        return self.problem(record._replace(row=row)).job.tests if example.strip() else []
 
     def solution_prompt(self, row: Row) -> str | None:
         """The declaration has the headers that the solutions need, and the prompt often has not."""

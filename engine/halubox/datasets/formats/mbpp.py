@@ -31,6 +31,17 @@ class Mbpp(Dataset):
     def aliases(self, task_id: str, record: Record) -> Iterable[str]:
         return [f"{prefix}/{task_id}" for prefix in ("Mbpp", "MBPP", "mbpp")]
 
+    def statement(self, record: Record) -> str:
+        """Only the assertions name the function, so MBPP's authors show them too."""
+        assertions = "\n".join(_lines(record.row, "test_list"))
+        return f"{super().statement(record)}\nYour code should pass these tests:\n\n{assertions}"
+
+    def public_tests(self, record: Record, problem: Problem) -> list[Test]:
+        """Without MBPP+'s 'test', the assertions are all the scoring tests."""
+        if not text(record.row, "test", ""):
+            return []
+        return self.problem(record._replace(row={**record.row, "test": None})).job.tests
+
     def problem(self, record: Record) -> Problem:
         row = record.row
         assertions = "\n".join(_lines(row, "test_list"))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from halubox.core.registry import find_language
 from halubox.datasets.adapter import Dataset, Linker, Problem
 from halubox.datasets.model import Options, Row
-from halubox.datasets.rows import Record, text
+from halubox.datasets.rows import Record, as_list, nested, text
 from halubox.datasets.store import ProblemStore
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
@@ -59,6 +59,12 @@ class MultiplE(Dataset):
             return store.named(name)
 
         return link
+
+    def sample_keys(self, task_id: str, record: Record) -> Row:
+        return {"name": self.sample_id(record.row)}
+
+    def stops(self, record: Record) -> list[str] | None:
+        return [str(stop) for stop in as_list(nested(record.row, "stop_tokens"), "'stop_tokens'")] or None
 
     def problem(self, record: Record) -> Problem:
         prompt, tests = text(record.row, "prompt"), text(record.row, "tests")
