@@ -137,7 +137,7 @@ def test_two_runs_show_their_programs_side_by_side(visit, make_run, sample):
     wrong = sample(9, "wrong_answer", "logic_deviation", source="wrong")
     page = visit(old, make_run("new", [*(sample(n, source=f"good {n}") for n in range(9)), wrong]))
     first = [cell.split("\n")[0] for cell in page.locator("tbody tr").first.locator("> *").all_inner_texts()]
-    assert first == ["old", "20.00", "0.00", "80.00", "0.00", "80.00"]
+    assert first == ["old", "20.00", "80.00", "0.00", "80.00", "0.00"]
     assert texts(page, "#differences tbody td") == ["+70.00+15.4 to +100.0", "8", "1", "10"]
     page.locator("#differences").get_by_role("link", name="1", exact=True).click()
     page.click("summary")

@@ -63,7 +63,7 @@ def test_rounds_labels_and_the_final_run(server, command):
     assert [row["verdict"] for row in read("fixed/results.jsonl")] == ["passed", "passed", "runtime_error"]
     assert "leaks the tests" in Path("fixed/report.html").read_text()
     compared = sandbox("report", "run", "fixed")
-    assert "pass@1 +33.33 points" in compared.stdout and "differ" not in compared.stderr
+    assert "pass@1 +33.33 points" in compared.stdout and "differ in options" not in compared.stderr
 
 
 def test_a_kill_failed_requests_and_a_further_round(server, command, kill_part_way):

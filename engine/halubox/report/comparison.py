@@ -91,7 +91,7 @@ def _table(title: str, runs: Sequence[Run], columns: Sequence[Column]) -> Markup
 def _scores(runs: Sequence[Run]) -> Markup:
     *_, labelled, slips, others, failed = rate_columns(runs)
     titles = {"hallucination rate": labelled, "syntax slips": slips, "other unlabelled": others}
-    columns = [column._replace(group="", name=name) for name, column in (titles | {"failed": failed}).items()]
+    columns = [column._replace(group="", name=name) for name, column in ({"failed": failed} | titles).items()]
     lead = "%, with 95% intervals. A failure with no label counts in no hallucination rate."
     return section("scores", "Scores", lead, _table("Scores", runs, pass_columns(runs) + columns))
 
@@ -134,7 +134,7 @@ def sections(runs: Sequence[Run], pairs: Sequence[Pair]) -> Iterator[str]:
     yield section(
         "rates",
         "Hallucination rates",
-        f"{rate_basis(runs)}, with 95% intervals. The last three columns are % of judged samples.",
+        f"{rate_basis(runs)}, with 95% intervals. Unlabelled and failed are of all samples.",
         _table("Rates", runs, rate_columns(runs)),
         tag("h3", "Without time-outs"),
         _table("Rates without time-outs", runs, rate_columns(runs, timeouts=False)),
