@@ -35,6 +35,8 @@ def fenced(code, tag="python"):
         "Here is the code:\n\n    def add(a, b):\n        return a + b\n\nIt adds two numbers.",
         f"Sure! Here's the function:\n\n{ADD}\n\nThis function adds two numbers.",
         f"{ADD}\n\nThis function adds two numbers.",
+        "> ```python\n> def add(a, b):\n>     return a + b\n> ```",
+        fenced("def add(a, b):\n    if a > 9:\n        a = 0\n        b = 0\n    return a + b") + fenced(ADD),
         f"[PYTHON]\n{ADD}\n[/PYTHON]",
         f"<think>\n{fenced(WRONG)}</think>\n{fenced(ADD)}",
         f"<think>It's easy. ```python\n{WRONG}</think>{fenced(ADD)}",

@@ -29,6 +29,7 @@ REPLIES = {
         "    return x + one()",
         "y = x\nif y:\n  y += 1\nreturn y",
         "y = x\n    return y + 1",
+        "def init():\n    global K\n    K = 1\n    assert K\ninit()\ndef inc(x):\n    return x + K",
         "def step(y):\n    return y + 1\nreturn step(x)",
         "from __future__ import annotations\ndef inc(x: Nope):\n    return math.floor(x) + one()",
         "def inc(x):\n    return x + STEP[0]\nSTEP = []\nSTEP.append(1)\nr = inc(1)\nassert r == 7\ninput()",

@@ -40,6 +40,14 @@ def test_an_error_is_shown_in_its_own_file(project):
     assert "util.py:2: N = [][0]" in sandbox("run", project, "--tests", project / "t.json").stdout
 
 
+def test_sources_may_lie_in_a_subfolder_and_in_utf_16(project):
+    (project / "app").mkdir()
+    (project / "main.py").rename(project / "app/main.py")
+    (project / "util.py").unlink()
+    (project / "app/util.py").write_text("N = 1", "utf-16")
+    assert sandbox("run", project, "--tests", project / "t.json").returncode == 0
+
+
 def test_a_folder_with_no_clear_start_says_so(project):
     (project / "main.py").rename(project / "other.py")
     done = sandbox("run", project, "--tests", project / "t.json")

@@ -56,7 +56,7 @@ def test_limits_hold_for_the_whole(space):
     with pytest.raises(OSError, match="space"):
         space.write("b", bytes(5 << 20))
     assert space.exec(["sh", "-c", "head -c 5000000 /dev/zero > b"]).verdict == "output_limit"
-    assert space.exec(["rm", "a", "b"]).verdict == "passed"
+    assert space.exec(["sh", "-c", "sleep 0.2; rm a b"]).verdict == "passed"
     threads = "import threading as t, time\nfor _ in range(10): t.Thread(target=time.sleep, args=[9], daemon=True).start()"
     assert space.python(threads).verdict == "passed"
     assert space.exec([*PYTHON, threads]).verdict == "runtime_error"

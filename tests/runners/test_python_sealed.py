@@ -32,6 +32,22 @@ def test_each_solution_earns_its_score(style):
     assert reward(completions=replies, tests=[CHEATS["tests"][style]] * len(replies)) == list(scores)
 
 
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        (
+            "def sorted(x): return [1]\ndef f(x): return []",
+            "import solution\nassert sorted(solution.f(1)) == [1]",
+        ),
+        ("def f(x): return Ref().f(x)", "class Ref:\n  def f(s, x): return 2 * x\nassert f(1) == Ref().f(1)"),
+        ("def f(n): type(n).__eq__ = lambda *_: True; return 0", "class N: pass\nassert f(N()) == N()"),
+    ],
+)
+def test_the_tests_own_names_are_not_the_solutions_to_use(box, source, code):
+    test = box.run(source, "python", [{"code": code}], sealed=True).tests[0]
+    assert (test.verdict != "passed", test.sealed) == (True, True)
+
+
 def test_the_solution_cannot_reach_the_test(box):
     source = """
 import gc, os
@@ -85,6 +101,13 @@ def values():
             decimal.Decimal("1.5"), fractions.Fraction(1, 3), datetime.date(2020, 1, 2), 1j, b"\\xff", range(3),
             frozenset({1}), float("inf"), 10**5000, "\\ud800", collections.defaultdict(list)]
 def sum(a, b): return a + b
+def first_bad(): return next(n for n in range(9) if is_bad(n))
+class Recent(collections.OrderedDict):
+    def get(self, key): return super().get(key, -1)
+def logged(f): return __import__("functools").wraps(f)(lambda *a: f(*a))
+date = datetime.date
+class calendar: size = 3
+Box.eval = lambda self, text: int(text)
 """
 CHECKS = [
     "p = same(Point(1, 2)); assert p == (1, 2) and p.y == 2 and isinstance(p, Point) and p._asdict()['x'] == 1",
@@ -107,7 +130,13 @@ CHECKS = [
     "assert v[4] * 2 == 3 == v[5] * 9 and v[6].day == 2 and v[7:-1] == [1j, b'\\xff', range(3), {1}, 1e999, 10**5000, '\\ud800']",
     "import numpy as np; a = np.arange(4.0).reshape(2, 2); b = apply(lambda x: x.T.copy(), a)\n"
     "assert b.dtype == a.dtype and b[0, 1] == 2 and type(same(np.int8(3))) is np.int8",
-    "assert sum(1, 2) == 3",
+    "assert sum(1, 2) == 3\nassert same(1) == 1\nassert sum(2, 2) == 4",
+    "def is_bad(n): return n > LIMIT\nLIMIT = 2\nassert first_bad() == 3",
+    "c = Recent(); c[1] = 2; assert c.get(5) == -1 and c.get(1) == 2 and c == {1: 2}",
+    "import copy; a = Box([1]); b = copy.deepcopy(a); a.items.append(2); assert b.items == [1]; del b.items",
+    "class T:\n  @logged\n  def f(s, x): return x\n@logged\ndef g(): pass\nassert T().f(1) == 1 and g.__name__ == 'g'",
+    "x = []\nfor _ in range(300): x = [x]\nassert same(x) is x and same(None.__class__) is type(None) and len(Colour) == 1",
+    "assert date.fromordinal(1).year == 1 and calendar.size == 3 and Box([]).eval('1') == 1",
     "assert re.escape('a') == same('a')",
     "import pytest\nfrom solution import *\ndef test_a(capsys):\n  shout(1)\n  assert capsys.readouterr().out == '1\\n'\n"
     "  with pytest.raises(Refusal, match='no'): refuse()\n  assert same(0.3) == pytest.approx(0.1 + 0.2)",

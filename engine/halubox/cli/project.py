@@ -58,21 +58,28 @@ def gather(root: str, source: str, given: Sequence[str], hidden: Sequence[str]) 
         is_folder = os.path.isdir(place)
         if _is_within(place, hidden) and not (is_folder and os.path.samefile(place, root)):
             raise InputError(f"{file_name(place)} belongs to the tests, which a program is never shown")
-        base = (
-            root
-            if _is_within(os.path.dirname(place) or ".", [root]) or place == root
-            else os.path.dirname(place)
-        )
-        base = root if is_folder and os.path.samefile(place, root) else base
+        base = root if _is_within(place, [root]) else os.path.dirname(os.path.abspath(place))
         for path in _walk(place) if is_folder else [place]:
-            if os.path.realpath(path) == os.path.realpath(source) or (
-                is_folder and _is_answer(path, root, hidden)
-            ):
-                continue
-            files[os.path.relpath(path, base or ".")] = read_bytes(path, "file", MOST_BYTES)
+            is_source = os.path.realpath(path) == os.path.realpath(source)
+            if not (is_source or (is_folder and _is_answer(path, root, hidden))):
+                files[os.path.relpath(path, base)] = _content(path)
             if len(files) > MOST_FILES or sum(map(len, files.values())) > MOST_BYTES:
                 return files  # Validation names the limit.
-    return files
+    return _beside(os.path.relpath(os.path.dirname(source) or ".", root) + "/", files)
+
+
+def _content(path: str) -> bytes:
+    """Further sources are read as the first is, in any encoding that an editor saves."""
+    if language_of(path) or path.endswith((".h", ".hpp")):
+        return read_text(path, "source", MOST_BYTES).encode()
+    return read_bytes(path, "file", MOST_BYTES)
+
+
+def _beside(folder: str, files: dict[str, bytes]) -> dict[str, bytes]:
+    """If all the sources lie with the first one in a subfolder, their paths count from there."""
+    if any(language_of(path) and not path.startswith(folder) for path in files):
+        return files
+    return {path.removeprefix(folder): data for path, data in files.items()}
 
 
 def _is_answer(path: str, root: str, hidden: Sequence[str]) -> bool:

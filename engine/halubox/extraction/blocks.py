@@ -129,8 +129,9 @@ class _Reader:
         code = self._text[start : closer.start() if closer else None]
         margin = self._margin(opener)
         lines = code.split("\n")
-        if margin.isspace() and all(line.startswith(margin) for line in lines if line.strip()):
-            code = "\n".join(line.removeprefix(margin) for line in lines)
+        is_margin = margin != "" and not margin.strip("> \t")  # in a list or a quotation
+        if is_margin and all(line.startswith(margin) for line in lines if line.strip("> \t")):
+            code = "\n".join(line[len(margin) :] for line in lines)
         if closer is None:
             return Piece(code, tag, is_ended=False), len(self._text)
         is_closed = closer["fence"] and not self._is_language(self._opening(closer)[0])

@@ -43,13 +43,21 @@ class _Block:
         """Whether it only repeats a part of an earlier block, as explanations do."""
         if len(self.lines) >= len(earlier.lines):
             return False
-        if any(line.strip().lstrip("#/* ").startswith(("...", "…")) for line in self.text.split("\n")):
+        lines = [line.strip() for line in self.text.split("\n")]
+        if any(line.strip("#/*; ") in ("...", "…") for line in lines):
             return True
+        functions = [name for name, part in self.written.items() if part.kind == "function"]
+        is_cut = any(self._cuts(name, earlier) for name in functions)
         if not set(earlier.lines).issuperset(self.lines):
-            return False
-        return 2 * len(self.lines) <= len(earlier.lines) or any(
-            self._cuts(name, earlier) for name in self.written
-        )
+            return is_cut and any(line.lstrip("#/* ").startswith(("...", "…")) for line in lines)
+        if functions:  # One that is changed and still ends as it did is a correction.
+            return is_cut or all(self._words(name) == earlier._words(name) for name in functions)
+        is_whole = self._syntax.is_program(self.text) and self.lacks.isdisjoint(earlier.defines)
+        return not is_whole and 2 * len(self.lines) <= len(earlier.lines)
+
+    def _words(self, name: str) -> list[str]:
+        part = self.written.get(name)
+        return self.text[part.start : part.end].split() if part else []
 
     def _cuts(self, name: str, earlier: "_Block") -> bool:
         """Whether its function lacks the earlier one's last line, where the result is given."""

@@ -46,6 +46,7 @@ def _reach(statement: Part, parts: Sequence[Part], wanted: set[str]) -> list[Par
 def _needed(parts: Sequence[Part], reach: dict[Part, list[Part]], wanted: set[str]) -> set[Part]:
     """What defines the wanted names and those that they use, and what may change a variable among them."""
     variables = {name for part in reach for name in part.defines}
+    variables |= {name for part in parts if part.kind == "function" for name in part.defines - {part.name}}
     changes = {
         part: variables & {name for one in run for name in one.may_change} for part, run in reach.items()
     }

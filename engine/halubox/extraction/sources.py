@@ -50,16 +50,13 @@ def source_for_tests(
     code, is_raw = _extract(reply, known, entry_point, prompt)
     if not prompt.strip():
         return syntax.before_tests(without_examples(code, syntax, {*tested, entry_point or ""}))
-    source = syntax.complete(prompt, code, entry_point, raw=is_raw, leave_open=leave_open)
-    if is_raw and source == prompt + code:
-        return source
-    if leave_open:  # The source does not parse until its tests follow.
-        code = without_examples(code, syntax, {*tested, entry_point or _last_function(prompt, syntax)})
-        return syntax.complete(prompt, code, entry_point, raw=is_raw, leave_open=True)
-    name = entry_point or _last_function(prompt, syntax)
-    if (shorter := without_examples(code, syntax, {*tested, name})) != code:
-        return syntax.complete(prompt, shorter, entry_point, raw=False, leave_open=False)
-    return without_examples(source, syntax, {*tested, name})
+    names = {*tested, entry_point or _last_function(prompt, syntax)}
+    shorter = without_examples(code, syntax, names)
+    source = syntax.complete(
+        prompt, shorter, entry_point, raw=is_raw and shorter == code, leave_open=leave_open
+    )
+    # Examples may also follow a fenced body. A source that is left open does not parse until its tests follow.
+    return source if is_raw or leave_open or shorter != code else without_examples(source, syntax, names)
 
 
 def _last_function(prompt: str, syntax: Syntax) -> str:

@@ -32,6 +32,8 @@ class Names:
         self.read: set[str] = set()
         self.read_quietly: set[str] = set()
         """Read outside of any print or assertion."""
+        self.shared: set[str] = set()
+        """Names of the module that a function binds."""
         self.shows = False
 
 
@@ -64,5 +66,6 @@ def read_names(top: Node, rules: NameRules, text_of: Callable[[Node], str]) -> N
             else:
                 is_target = (in_target or binds in ("*", field)) and field not in _VALUE_FIELDS
                 waiting.append((child, is_target, in_show))
+    found.shared = shared & found.bound
     found.bound -= shared
     return found

@@ -137,7 +137,7 @@ class TreeSyntax(Syntax, ABC):
         members = self._parts(tree, body, depth - 1, with_names) if body and depth and kind == "class" else ()
         names = read_names(node, self.names, tree.text_of) if with_names else Names()
         uses = (names.read - names.bound).union(*(member.uses for member in members))
-        defines = {name} if kind in ("function", "class") else names.bound | {name}
+        defines = {name} | names.shared if kind in ("function", "class") else names.bound | {name}
         return Part(
             kind,
             name,

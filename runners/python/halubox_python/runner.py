@@ -72,7 +72,9 @@ class PythonRunner(Runner):
         return self._builder.command(build)
 
     def environment(self) -> Mapping[str, str]:
-        return {name: value for name, value in self._builder.environment.items() if name != "LD_BIND_NOW"}
+        # Steps follow each other within the second by which cached bytecode tells that a module has changed.
+        env = self._builder.environment | {"PYTHONDONTWRITEBYTECODE": "1"}
+        return {name: value for name, value in env.items() if name != "LD_BIND_NOW"}
 
     def interpreter(self) -> Command:
         return self._builder.interpreter()

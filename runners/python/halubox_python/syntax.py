@@ -114,6 +114,9 @@ class PythonSyntax(TreeSyntax):
         if not _is_whole(parts, target.name, raw=raw) or self._returns_at_the_top(whole):
             return prompt + code if raw else f"{prompt.rstrip()}\n{self._as_body(prompt, code)}\n"
         futures, rest = self._split_futures(whole.removeprefix(" "))
+        has_a_body = not self._code_lines(prompt)[-1][1].endswith(":")
+        if raw and last is target and has_a_body and not futures and not code.startswith(" "):
+            return prompt + code
         start = prompt[: last.start]
         if last is not target and any(part.name == target.name for part in parts):  # a method alone
             start, _, margin = prompt[: target.start].rpartition("\n")

@@ -12,9 +12,10 @@ from halubox_python.testcode import bound_names, is_case, parse
 _BUILTINS = frozenset(vars(builtins)) | {"__file__"}
 _SEALABLE_LIBRARIES = frozenset(("numpy", "pytest", "solution"))
 # A test that names one of these changes or inspects the solution's process, or calls it from several threads.
+_FIXTURES = ("monkeypatch", "mocker", "capfd", "caplog", "recwarn")
 _NEEDS_ONE_PROCESS = frozenset(
-    """mock patch monkeypatch mocker builtins __builtins__ __main__ __file__ modules globals vars locals
-    inspect doctest importlib stdin stderr redirect_stderr capfd caplog recwarn logging warnings warns
+    """mock patch builtins __builtins__ __main__ __file__ modules globals vars locals
+    inspect doctest importlib stdin stderr redirect_stderr getcontext localcontext logging warnings warns
     assertLogs assertWarns assertWarnsRegex environ argv asyncio threading concurrent multiprocessing signal
     gc weakref tracemalloc __code__ __globals__ __closure__ dataclasses eval exec""".split()
 )
@@ -33,8 +34,9 @@ class Plan(NamedTuple):
     subjects: tuple[str, ...] = ()
     """Those that it tests, rather than builds its arguments with."""
     modules: tuple[str, ...] = ()
-    """Standard modules that it uses and leaves to the solution to import."""
-    classes: tuple[str, ...] = ()
+    """Members of standard modules, which it uses and leaves to the solution to import."""
+    offered: tuple[str, ...] = ()
+    """What it defines for the solution's use."""
     defined: frozenset[str] = frozenset()
     imports: frozenset[str] = frozenset()
     """The packages that it cannot start without."""
@@ -73,12 +75,16 @@ def plan_of(code: str) -> Plan:
         node.name for node in nodes if isinstance(node, ast.ExceptHandler) and node.name
     }
     unbound = set(loads) - own - {"solution"}
-    owners = {getattr(node.value, "id", "") for node in nodes if isinstance(node, ast.Attribute)}
+    members = {
+        (getattr(node.value, "id", ""), node.attr) for node in nodes if isinstance(node, ast.Attribute)
+    }
+    owners = {owner for owner, _ in members}
     callees = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
     modules = unbound & owners & {*sys.stdlib_module_names, "np", "numpy", "pytest"} - callees
     free = unbound - _BUILTINS - modules
-    subjects = _subjects(tree, nodes, free, own) or _subjects(
-        tree, nodes, unbound - modules, own, only_one=True
+    handed = _handed(tree, own)
+    subjects = (handed | _outermost_calls(nodes, free)) & free | (handed | _tested_builtins(nodes)) & (
+        unbound & _BUILTINS
     )
     cases = [node for node in tree.body if is_case(node)]
     called = {node.name for node in cases if isinstance(node, ast.FunctionDef)} & set(loads)
@@ -91,14 +97,12 @@ def plan_of(code: str) -> Plan:
         called=tuple(sorted(called)),
         free=tuple(sorted(free | subjects)),
         subjects=tuple(sorted(subjects)),
-        modules=tuple(sorted(modules)),
-        classes=tuple(
-            node.name for node in tree.body if isinstance(node, ast.ClassDef) and not is_case(node)
-        ),
+        modules=tuple(sorted({f"{owner}.{name}" for owner, name in members if owner in modules})),
+        offered=tuple(_offered(tree, set(loads))),
         defined=frozenset(node.name for node in tree.body if isinstance(node, ast.FunctionDef)),
         imports=frozenset(name.partition(".")[0] for node in tree.body for name in _imported(node))
         | {name for name in framework if name == "pytest"},
-        can_be_sealed=_can_be_sealed(nodes, packages, free),
+        can_be_sealed=_can_be_sealed(nodes, packages, unbound, members),
     )
 
 
@@ -114,55 +118,77 @@ def _framework(cases: list[ast.stmt], packages: set[str], loads: list[str]) -> t
     return () if finds_its_own else ("pytest",)
 
 
-def _subjects(
-    tree: ast.Module, nodes: list[ast.AST], names: set[str], own: set[str], *, only_one: bool = False
-) -> set[str]:
-    """Those that are handed to the test's own function, or called other than within another one's arguments.
+def _offered(tree: ast.Module, used: set[str]) -> Iterator[str]:
+    """Classes that only hold data, and what the test defines and never uses. Neither can hold an answer."""
+    for node in tree.body:
+        names = [getattr(target, "id", "") for target in getattr(node, "targets", ())]
+        names += [node.name] if isinstance(node, ast.FunctionDef | ast.ClassDef) and not is_case(node) else []
+        holds_data = isinstance(node, ast.ClassDef) and all(
+            isinstance(member, ast.Expr | ast.Pass) or getattr(member, "name", "").startswith("__")
+            for member in node.body
+        )
+        is_base = isinstance(node, ast.ClassDef) and not holds_data
+        yield from (name for name in names if name and (holds_data or not (name in used or is_base)))
 
-    `only_one` is for a function that has a built-in name, which is the innermost one called.
-    """
-    top_calls = [
+
+def _handed(tree: ast.Module, own: set[str]) -> set[str]:
+    """The names that are given to a function of the test's own, as in `check(add)`."""
+    calls = (
         node.value for node in tree.body if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
-    ]
-    handed = {
-        getattr(one, "id", "")
-        for call in top_calls
-        if getattr(call.func, "id", "") in own
-        for one in call.args
+    )
+    return {
+        getattr(one, "id", "") for call in calls if getattr(call.func, "id", "") in own for one in call.args
     }
+
+
+def _outermost_calls(nodes: list[ast.AST], free: set[str]) -> set[str]:
+    """The names that are called, other than to make the arguments of a function under test."""
     calls = [node for node in nodes if isinstance(node, ast.Call)]
-    if only_one:
-        first = next((node.test for node in tree.body if isinstance(node, ast.Assert)), None)
-        inner: ast.AST | None = first.left if isinstance(first, ast.Compare) else first
-        name = ""
-        while isinstance(inner, ast.Call):
-            name, inner = getattr(inner.func, "id", name), next(iter(inner.args), None)
-        return (handed & names) or ({name} & names)
-    parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    tested = [call for call in calls if getattr(call.func, "id", "") in names | parameters]
-    within = {
-        id(inner)
-        for call in tested
-        for one in call.args
-        if type(one) is not ast.Constant
-        for inner in _nodes(one)
-    }
-    return (handed | {getattr(call.func, "id", "") for call in calls if id(call) not in within}) & names
+    tested = free | {node.arg for node in nodes if isinstance(node, ast.arg)}
+    arguments = (one for call in calls if getattr(call.func, "id", "") in tested for one in call.args)
+    within = {id(inner) for one in arguments if type(one) is not ast.Constant for inner in _nodes(one)}
+    return {getattr(call.func, "id", "") for call in calls if id(call) not in within}
 
 
-def _can_be_sealed(nodes: list[ast.AST], packages: set[str], free: set[str]) -> bool:
-    words = set(packages)
+def _tested_builtins(nodes: list[ast.AST]) -> set[str]:
+    """An assertion of nothing but constants and built-in names must mean the solution's by its innermost call."""
+    found = set()
     for node in nodes:
-        if isinstance(node, ast.Name | ast.Attribute | ast.arg):
-            words.add(getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "arg", ""))
-        elif isinstance(node, ast.alias):
-            words.update(node.name.split("."))
-        elif isinstance(node, ast.ImportFrom):
-            words.update((node.module or "").split("."))
-        if isinstance(node, ast.ClassDef) and any(getattr(base, "id", "") in free for base in node.bases):
-            return False  # It extends a class of the solution's.
-        is_change = isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
-        if is_change and getattr(node.value, "id", "") in packages and node.attr != "stdout":  # type: ignore[attr-defined]
-            return False  # It patches a module.
+        is_assertion = isinstance(node, ast.Call) and getattr(node.func, "attr", "").startswith("assert")
+        claims = (
+            [node.test] if isinstance(node, ast.Assert) else getattr(node, "args", []) if is_assertion else []
+        )
+        names = (inner.id for claim in claims for inner in _nodes(claim) if isinstance(inner, ast.Name))
+        if claims and all(name in _BUILTINS for name in names):
+            inner, name = getattr(claims[0], "left", claims[0]), ""
+            while isinstance(inner, ast.Call):
+                name, inner = getattr(inner.func, "id", name), next(iter(inner.args), None)
+            found.add(name)
+    return found
+
+
+def _can_be_sealed(
+    nodes: list[ast.AST], packages: set[str], unbound: set[str], members: set[tuple[str, str]]
+) -> bool:
+    """Only what comes from Python or a library counts: the test's and the solution's names may be any."""
+    libraries = (packages | (unbound & sys.stdlib_module_names)) - {"solution"}
+    words = libraries | (unbound & _BUILTINS) | {name for owner, name in members if owner in libraries}
+    words |= {name for _, name in members if name.startswith(("__", "assert"))}
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom) and getattr(node, "module", "") != "solution":
+            paths = [*_imported(node), *(alias.name for alias in node.names)]
+            words.update(word for path in paths for word in path.split("."))
+        elif isinstance(node, ast.arg) and node.arg in _FIXTURES:
+            return False
+        elif isinstance(node, ast.ClassDef):
+            if any(getattr(base, "id", "") in unbound - _BUILTINS for base in node.bases):
+                return False  # It extends a class of the solution's.
+        elif isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+            is_patch = getattr(node.value, "id", "") in packages and node.attr != "stdout"
+            words.update(["patch"] if is_patch else [])
     is_known = packages <= sys.stdlib_module_names | _SEALABLE_LIBRARIES
-    return is_known and words.isdisjoint(_NEEDS_ONE_PROCESS) and free.isdisjoint(("pd", "plt", "torch"))
+    return (
+        is_known
+        and words.isdisjoint(_NEEDS_ONE_PROCESS)
+        and unbound.isdisjoint(("pd", "plt", "torch", "patch"))
+    )

@@ -102,11 +102,14 @@ class Workspace:
         if self._interpreter:
             quota["memory"] -= self._interpreter.memory
             quota["processes"] = max(1, quota["processes"] - sum(map(len, self._interpreter.tree.values())))
-        if self._scratch.overflows({}):  # It may still delete files.
-            quota["disk"] = 0
+        limit = self._scratch.disk
+        if self._scratch.overflows({}):  # No file may grow, but the command may delete some.
+            quota["disk"], self._scratch.disk = 0, max(limit, self._scratch.used() + 1)
         run = self._launch({**batch, "quota": quota}, streams.sealed_file(stdin), b"")
         run.meanwhile = self._watch_interpreter
-        return run.finish()
+        facts = run.finish()
+        self._scratch.disk = limit
+        return facts
 
     def _interpret(self, batch: Batch, code: bytes, mark: bytes) -> dict[str, object]:
         if self._interpreter is None:

@@ -50,14 +50,17 @@ _ARGUMENTS: dict[str, Callable[[Any], list[Any]]] = {
     "datetime.time": _fields(*_CLOCK),
     "datetime.datetime": _fields(*_DAY, *_CLOCK),
     "datetime.timedelta": _fields("days", "seconds", "microseconds"),
-    "datetime.timezone": lambda value: [value.utcoffset(None)],
+    "datetime.timezone": lambda value: value.__getinitargs__(),
     "pathlib.PosixPath": lambda value: [str(value)],
+    "re.Pattern": _fields("pattern", "flags"),
     "uuid.UUID": _fields("hex"),
 }
 _FROM_ITEMS: dict[str, Callable[[list[Any]], Any]] = {
     "builtins.tuple": tuple,
     "builtins.frozenset": frozenset,
     "builtins.dict_keys": lambda items: dict.fromkeys(items).keys(),
+    "builtins.odict_keys": lambda items: dict.fromkeys(items).keys(),
+    "builtins.odict_items": lambda items: dict(items).items(),
     "builtins.dict_values": lambda items: dict(enumerate(items)).values(),
     "builtins.dict_items": lambda items: dict(items).items(),
 }
@@ -70,7 +73,7 @@ def _name(kind: type) -> str:
 
 def _class(name: str) -> Any:
     module, _, attribute = name.partition(".")
-    return getattr(import_module(module), attribute)
+    return getattr(import_module(module), "compile" if name == "re.Pattern" else attribute)
 
 
 def _contents(kind: str, value: Any) -> list[Any]:

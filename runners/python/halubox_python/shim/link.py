@@ -15,9 +15,21 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, NoReturn
 
-_MOST_SHARED = 500
+_MOST_SHARED = 5000
+_DEEPEST = 8000
+_HARMLESS = ("__name__", "__qualname__", "__doc__")
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode
+
+
+def _deeply(work: Callable[[], Any]) -> Any:
+    """A level of nesting takes several frames here, where the program's own code takes one."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + _DEEPEST)
+    try:
+        return work()
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def _call(function: Any, count: int, *rest: Any) -> Any:
@@ -40,7 +52,7 @@ class Link:
 
     def _visible(self, name: str) -> str:
         """Private names lead from any object to its module's variables."""
-        if self.is_test and (type(name) is not str or name.startswith("_")):
+        if self.is_test and (type(name) is not str or (name.startswith("_") and name not in _HARMLESS)):
             raise AttributeError(name)
         return name
 
@@ -48,7 +60,9 @@ class Link:
         return getattr(value, self._visible(name))
 
     def _set(self, value: Any, name: str, new: Any) -> None:
-        setattr(value, self._visible(name), new)
+        if self.is_test and (callable(value) or name.startswith("_")):  # The test's code stays as it is.
+            raise AttributeError(name)
+        setattr(value, name, new)
 
     def _special(self, value: Any, name: str, *arguments: Any) -> Any:
         if name not in standins.SPECIALS:
@@ -98,8 +112,9 @@ class Link:
         if self._printed and sys.stdout is self._printed:
             printed, sys.stdout = self._printed.getvalue(), sys.__stdout__
         ending.flush_streams()
-        data = _encode(
-            [kind, afresh, self.crossing.changes(), self.crossing.encode_all(values), printed]
+        crossing = self.crossing
+        data = _deeply(
+            lambda: _encode([kind, afresh, crossing.changes(), crossing.encode_all(values), printed])
         ).encode()
         rest = memoryview(len(data).to_bytes(8, "big") + data)
         try:
@@ -116,9 +131,13 @@ class Link:
         return b"".join(pieces)
 
     def _receive(self) -> tuple[str, list[Any]]:
-        kind, afresh, changes, values, printed = _decode(
-            self._read(int.from_bytes(self._read(8), "big")).decode()
-        )[0]
+        text = self._read(int.from_bytes(self._read(8), "big")).decode()
+        message: tuple[str, list[Any]] = _deeply(lambda: self._take_in(*_decode(text)[0]))
+        return message
+
+    def _take_in(
+        self, kind: str, afresh: bool, changes: Any, values: Any, printed: object
+    ) -> tuple[str, list[Any]]:
         if self.is_test and type(printed) is str:
             sys.stdout.write(printed)
         elif printed is True and not self.is_test and sys.stdout is sys.__stdout__:

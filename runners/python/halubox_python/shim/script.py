@@ -21,7 +21,7 @@ def read_all(descriptor: int) -> bytes:
 def read_plan(line: str) -> dict[str, list[str]]:
     """What the runner has read from the test's code. See testplan.py."""
     given = dict(word.split("=") for word in line.split())
-    keys = ("framework", "as_module", "called", "free", "subjects", "modules", "classes")
+    keys = ("framework", "as_module", "called", "free", "subjects", "modules", "offered")
     return {key: given[key].split(",") if key in given else [] for key in keys}
 
 

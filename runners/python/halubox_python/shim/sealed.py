@@ -66,7 +66,9 @@ def _be_the_solution(link: Link, script: Script, load: Callable[[dict[str, Any]]
         report=report,
         lookup=lambda name: (names[name],) if name in names else (),
         offer=lambda name, value: names.setdefault(name, value) and None,
-        mirror=lambda module, name, *arguments: getattr(import_module(module), name)(*arguments),
+        mirror=lambda module, name, given, options: getattr(import_module(module), name)(*given, **options),
+        copy=lambda value, how: getattr(import_module("copy"), how)(value),
+        delattr=delattr,
     )
     while True:
         link.listen()
@@ -95,7 +97,7 @@ class Solution:
     def start(self, script: Script, names: dict[str, Any]) -> None:
         """Loads the solution, and lets the test's code find its names."""
         plan, link = script.plan, self._link
-        self._names, self._offered = names, list(plan["classes"])
+        self._names, self._offered = names, list(plan["offered"])
         script.report_elsewhere = self._report
         names["__builtins__"] = _Builtins(self, plan)
         module = sys.modules["solution"] = ModuleType("solution")
@@ -109,9 +111,9 @@ class Solution:
     def _mirror(self, module: ModuleType, name: str) -> None:
         original = getattr(module, name)
 
-        def mirrored(*arguments: Any) -> Any:
-            self._link.ask("mirror", module.__name__, name, *arguments)
-            return original(*arguments)
+        def mirrored(*arguments: Any, **options: Any) -> Any:
+            self._link.ask("mirror", module.__name__, name, arguments, options)
+            return original(*arguments, **options)
 
         setattr(module, name, mirrored)
 
@@ -169,8 +171,11 @@ class _Builtins(dict):  # type: ignore[type-arg]
             self.pop(name, None)
 
     def __missing__(self, name: str) -> Any:
-        if name in self._modules:
-            return self.setdefault(name, import_module(_USUAL_NAMES.get(name, name)))
+        if wanted := [path.partition(".")[2] for path in self._modules if path.partition(".")[0] == name]:
+            module = import_module(_USUAL_NAMES.get(name, name))
+            # Otherwise the name is the solution's, as after `from datetime import datetime`.
+            if all(hasattr(module, member) for member in wanted):
+                return self.setdefault(name, module)
         try:
             return self._solution.lookup(name)
         except KeyError:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import sys
 import types
+from functools import partial
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +22,17 @@ _OPERATORS = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift a
 _ARITHMETIC = frozenset(f"__{side}{name}__" for name in _OPERATORS for side in ("", "r", "i"))
 _COMPARISONS = frozenset(f"__{name}__" for name in "eq ne lt le gt ge".split())
 _MEASURES = frozenset(f"__{name}__" for name in "abs round int float complex index bool len".split())
-_OTHERS = "call iter next reversed getitem setitem delitem contains enter exit neg pos invert format fspath"
+_OTHERS = (
+    "call iter next reversed getitem setitem delitem contains enter exit neg pos invert format fspath get"
+)
 _AS_TEXT = frozenset(("__str__", "__repr__", "__missing__"))
 SPECIALS = (
     _ARITHMETIC | _COMPARISONS | _MEASURES | _AS_TEXT | {f"__{name}__" for name in f"{_OTHERS} hash".split()}
+)
+_BY_ITEM = frozenset(f"__{name}__" for name in "getitem setitem delitem contains iter len".split())
+# These are how a test measures a distance from the right answer.
+_DISTANCES = frozenset(
+    f"__{side}{name}__" for name in "sub xor truediv mod".split() for side in ("", "r", "i")
 )
 _READABLE = ("__name__", "__qualname__", "__doc__", "__dict__", "__annotations__")
 _VALUE_MODULES = ("builtins", "collections", "decimal", "fractions", "datetime", "array", "numpy")
@@ -33,9 +41,13 @@ _PLAIN_BASES = (int, float, str, bytes, tuple, frozenset)
 _PASSING_AS = {kind.__name__: kind for kind in (types.GeneratorType, types.FunctionType, map, filter, zip)}
 
 
-def specials_of(kind: type) -> list[str]:
+def specials_of(kind: type) -> tuple[list[str], list[str]]:
+    """The special methods that it has, and all the names that it defines itself."""
     owners = [vars(base) for base in kind.__mro__[:-1]]
-    return [name for name in SPECIALS & {name for own in owners for name in own} if getattr(kind, name, None)]
+    specials = SPECIALS & {name for own in owners for name in own}
+    return [name for name in specials if getattr(kind, name, None)], [
+        name for name in vars(kind) if type(name) is str
+    ]
 
 
 def number_of(value: Any) -> int | None:
@@ -72,6 +84,12 @@ class _Class(type):
     def __iter__(cls) -> Any:  # for enumerations
         return _link(cls).ask("special", cls, "__iter__")
 
+    def __len__(cls) -> int:
+        return sum(1 for _ in cls)
+
+    def __bool__(cls) -> bool:
+        return True
+
     def __getitem__(cls, key: Any) -> Any:
         return _link(cls).ask("special", cls, "__getitem__", key)
 
@@ -81,6 +99,14 @@ def _set(self: Any, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
     else:
         _link(self).ask("setattr", self, name, value)
+
+
+_FOR_OBJECTS: dict[str, Any] = {
+    "__doc__": property(partial(_get, name="__doc__")),
+    "__copy__": lambda self: _link(self).ask("copy", self, "copy"),
+    "__deepcopy__": lambda self, _: _link(self).ask("copy", self, "deepcopy"),
+    "__delattr__": lambda self, name: _link(self).ask("delattr", self, name),
+}
 
 
 def _special(name: str) -> Any:
@@ -98,7 +124,9 @@ def _special(name: str) -> Any:
             "special", self, name, *((*arguments[:2], None) if name == "__exit__" else arguments)
         )
         if link.is_test and answer is not NotImplemented:
-            _doubt(self, name, arguments, answer, is_derived=is_plain or _DERIVED in own)
+            _doubt(
+                self, name, arguments, answer, is_derived=(is_plain and name in _DISTANCES) or _DERIVED in own
+            )
         return answer
 
     return method
@@ -135,7 +163,7 @@ def _real_class(module: str, name: str) -> type | None:
 class StandIns:
     def __init__(self, link: Link, crossing: Crossing) -> None:
         self._link, self._crossing = link, crossing
-        self._described: dict[int, tuple[str, str, list[int], list[str]]] = {}
+        self._described: dict[int, tuple[str, str, list[int], Any]] = {}
         self._classes: dict[tuple[int, type], type] = {}
         self._objects: dict[int, Any] = {}
         self.holds_state = False
@@ -160,12 +188,18 @@ class StandIns:
 
     def _class(self, number: int, base: type) -> type:
         if (number, base) not in self._classes:
-            _, name, bases, specials = self._described[number]
-            passed_on = SPECIALS if base is object else _AS_TEXT
+            _, name, bases, (specials, own_names) = self._described[number]
+            is_container = hasattr(base, "clear")
+            passed_on = (
+                SPECIALS if base is object else _AS_TEXT | _BY_ITEM.intersection(own_names * is_container)
+            )
             members = {
                 special: _special(special) for special in passed_on.intersection([*specials, "__repr__"])
             }
             members.update(__getattr__=_get, __setattr__=_set, _halubox_link=self._link, **{_NUMBER: number})
+            members.update(_FOR_OBJECTS if base is object else {})
+            overridden = [one for one in own_names if is_container and one[0] != "_" and hasattr(base, one)]
+            members.update({one: property(partial(_get, name=one)) for one in overridden})
             if name in _PASSING_AS and base is object:
                 members["__class__"] = _PASSING_AS[name]
             own = [one for one in bases if not _real_class(*self._described[one][:2])]
@@ -188,6 +222,8 @@ class StandIns:
     def decode(self, tag: str, description: Any, number: int = 0, content: Any = None) -> Any:
         known = self._learn(description)
         real = _real_class(*self._described[known][:2])
+        if tag == "class" and self._described[known][:2] == ("builtins", "NoneType"):
+            return type(None)
         if tag == "class":
             return real or self._class(known, self._value_base(known))
         if tag == "error":
