@@ -151,4 +151,6 @@ def test_codet_completions_are_appended():
     for row in shared_rows(name):
         for sample in row["samples"]:
             body = re.split(r"\n(?:class|def|#|if|print)", sample)[0]
+            if body.startswith("def "):  # A whole function, whose examples are dropped.
+                continue
             assert complete(row["prompt"], body, "python", None) == row["prompt"] + body

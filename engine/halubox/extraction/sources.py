@@ -51,7 +51,8 @@ def source_for_tests(
     if not prompt.strip():
         return syntax.before_tests(without_examples(code, syntax, {*tested, entry_point or ""}))
     names = {*tested, entry_point or _last_function(prompt, syntax)}
-    shorter = without_examples(code, syntax, names)
+    is_body = is_raw and code.lstrip("\n").startswith(("  ", "\t"))
+    shorter = code if is_body else without_examples(code, syntax, names)
     source = syntax.complete(
         prompt, shorter, entry_point, raw=is_raw and shorter == code, leave_open=leave_open
     )

@@ -113,7 +113,7 @@ def _is_the_tests(event: _Event, attempt: Attempt) -> bool:
     if missing:
         return (
             not event.mismatch
-            and missing[1] in (*plan.free, *plan.modules)
+            and missing[1] in (*plan.free, *(name.partition(".")[0] for name in plan.modules))
             and missing[1] not in plan.subjects
         )
     hidden = shared & plan.defined
