@@ -14,7 +14,7 @@ import psutil
 import rivals
 from halubox import Sandbox
 from mbxp import mbxp_jobs
-from workloads import SUMS, salted
+from workloads import SUMS, mbxp, salted
 
 
 def cpu_seconds():
@@ -76,7 +76,14 @@ def main():
     tiny = [{"language": "js", "source": SUMS["js"], "tests": tests}] * 2
     with Sandbox(rivals.WORKERS, runners={"js": toolchain}) as box:
         race("50 tiny tests a job", box, tiny, args.rounds, 5)
-        race("MBXP", box, random.Random(0).sample(mbxp_jobs("js"), args.mbxp), args.rounds, 3)
+        race("MBXP, passing samples", box, mbxp("js"), args.rounds, 3)
+        race(
+            "MBXP, failures included",
+            box,
+            random.Random(0).sample(mbxp_jobs("js"), args.mbxp),
+            args.rounds,
+            3,
+        )
 
 
 if __name__ == "__main__":

@@ -118,3 +118,7 @@ def test_the_projects_modules_resolve_and_keep_their_own_errors(box, tmp_path):
     assert found(box, text, root=tmp_path, path="bin/app.pl") == [(4, "missing-member", IDENTITY, "square")]
     (finding,) = static_findings(box, "perl", "\nuse Broken;\n", tmp_path, "bin/app.pl")
     assert finding.line == 2 and "bin/Broken.pm line 21" in finding.message
+
+
+def test_a_setting_that_is_named_with_its_package_may_be_set_elsewhere(box):
+    assert static_findings(box, "perl", "package A;\nsub f { my $joint = $A::joint; $joint }\n1;") == []

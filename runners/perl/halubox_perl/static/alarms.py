@@ -117,7 +117,7 @@ def undefined(record: list[str], lines: list[str]) -> Alarm | None:
     if not re.fullmatch(r"[0-9]{1,9}", statement) or not name or len(package + name) > _LONGEST_LINE:
         return None
     line, column = _locate(f"{package}::{name}" if kind == "member" else name, int(statement), lines)
-    if kind == "variable" and column and re.match(r".#?\{?\w*::", lines[line - 1][column - 1 :]):
+    if kind == "variable" and column and f"::{name[1:]}" in lines[line - 1][column - 1 :]:
         return None  # Whoever spells out the package means a variable that others may set.
     if kind == "module":
         alarm = absent_module(name, line)
