@@ -1,6 +1,6 @@
 """How many wrong programs FuzzEval catches, and how many right ones it blames.
 
-python bench/fuzz_yardstick.py [--half tuning|held-out] [--contract] [--wide] [--out FOLDER]
+python bench/fuzz_yardstick.py [--half tuning|held-out] [--contract] [--wide] [--apart] [--out FOLDER]
 
 The programs are CodeT's samples that pass HumanEval, and HumanEval+ says which of them are wrong.
 Problems with even numbers are for tuning, and those with odd numbers for reporting.
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from fuzz_batches import Batches
 from fuzz_truth import HUMANEVAL, PLUS_TESTS, marked_samples, write_rows
 from halubox import Sandbox
 from halubox.datasets import open_benchmark
@@ -73,6 +74,7 @@ def main():
     parser.add_argument("--half", choices=("tuning", "held-out"), default="held-out")
     parser.add_argument("--contract", action="store_true")
     parser.add_argument("--wide", action="store_true")
+    parser.add_argument("--apart", action="store_true", help="a process for each test, as in eval")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path(".venv/yardstick"))
     options = parser.parse_args()
@@ -82,12 +84,13 @@ def main():
         rows = [row for row in marked_samples(box, options.out) if int(row["task_id"][-1]) % 2 == parity]
         path = write_rows(options.out / f"{options.half}.jsonl", rows)
         benchmark = open_benchmark(path, problems_file(options.out, options.contract))
+        judge = box if options.apart else Batches(box)
         tasks, outcomes = collections.defaultdict(list), []
         for sample in benchmark.samples():
             tasks[sample.task_id].append(sample)
         for task_id, samples in tasks.items():
             wrong = [sample.row["truth"] != "passed" for sample in samples]
-            found = list(zip(wrong, first_failures(box, benchmark, samples, plan), strict=True))
+            found = list(zip(wrong, first_failures(judge, benchmark, samples, plan), strict=True))
             missed = sum(is_wrong and ways is None for is_wrong, ways in found)
             blamed = sum(not is_wrong and ways is not None for is_wrong, ways in found)
             if missed or blamed:

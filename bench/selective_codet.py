@@ -3,7 +3,7 @@
 python bench/selective_codet.py [--out FOLDER] [--samples 100] [--labelled 10] [--splits 50]
 
 Agreement is taken among the first `--samples` of a problem. Of those, the one that agrees most and
-`--labelled` random ones are fuzzed against HumanEval's reference. The same command resumes.
+`--labelled` random ones are fuzzed against HumanEval's reference. Agreement is cached in FOLDER.
 """
 
 import argparse
@@ -11,18 +11,20 @@ import collections
 import json
 import random
 import statistics
-import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
 
-from convert_codet import codet_samples, read_rows
+from convert_codet import codet_samples
+from fuzz_batches import Batches
 from fuzz_truth import HUMANEVAL, write_rows
 from halubox import Limits, Sandbox
 from halubox.datasets import open_benchmark
-from halubox.fuzz.behaviour import agreement, blocks, observe, task_seeds
+from halubox.evaluate.fuzz_suites import FuzzPlan, make_suite
+from halubox.fuzz.behaviour import agreement, blocks, observe, run_distinct, task_seeds
+from halubox.fuzz.trials import PATIENCE
 from halubox.grading.intervals import ALPHA, EPSILON_E, is_entailed
 from halubox.selective import calibrate
 from halubox.selective.records import DELTA, Settings
@@ -42,20 +44,20 @@ class Item(NamedTuple):
     same_text: bool
 
 
-def scored_samples(out, count):
+def hurried(sample):
+    job = structs.replace(sample.job, limits=Limits(time=SECONDS, memory=1024), diagnose=False)
+    return structs.replace(sample, job=job)
+
+
+def scored_samples(box, out, count):
     """By problem, each with its agreement."""
     samples = [sample for number, sample in enumerate(codet_samples()) if number % SAMPLED < count]
     saved = out / f"behaviours-{count}.json"
     if not saved.exists():
         benchmark = open_benchmark(write_rows(out / "all.jsonl", samples), HUMANEVAL)
-        limits = Limits(time=SECONDS, memory=1024)
-        hurried = (structs.replace(s, job=structs.replace(s.job, limits=limits)) for s in benchmark.samples())
-        with Sandbox() as box:
-            digests = [
-                digest
-                for block in blocks(hurried)
-                for digest in observe(box, block, task_seeds(box, benchmark, block))
-            ]
+        digests = []
+        for block in blocks(map(hurried, benchmark.samples())):
+            digests += observe(Batches(box), block, task_seeds(box, benchmark, block))
         if faults := [digest for digest in digests if not isinstance(digest, str | None)]:
             sys.exit(f"the sandbox failed on {len(faults)} samples, first with {faults[0].error}")
         saved.write_text(json.dumps(digests))
@@ -68,31 +70,39 @@ def scored_samples(out, count):
     return problems
 
 
-def labelled_items(out, problems, count):
-    """By problem: first the sample that agrees most, then the random ones."""
-    chance = random.Random(1)
-    chosen = {
-        task: [max(group, key=lambda sample: sample["score"]), *chance.sample(group, count)]
-        for task, group in problems.items()
-    }
-    path = write_rows(out / "labelled.jsonl", [sample for group in chosen.values() for sample in group])
-    flags = ["--problems", HUMANEVAL, "--out", out / "run", "--fuzz", str(TESTS), "--time", str(SECONDS)]
-    subprocess.run([sys.executable, "-m", "halubox", "eval", path, *flags], check=True)
-    given = {(row["task_id"], row["sample"]): row for row in read_rows(out / "run" / "results.jsonl")}
-    references = {s.task_id: s.row["canonical_solution"] for s in open_benchmark(HUMANEVAL).samples()}
-    items = collections.defaultdict(list)
-    for row in sorted(read_rows(out / "run" / "fuzz.jsonl"), key=lambda row: row["sample"]):
-        task, counts = row["task_id"], (row["passed"], row["total"])
-        items[task].append(
+def labelled(box, benchmark, samples):
+    """The items of one problem's samples. There are none if it cannot be fuzzed."""
+    task_id, judge = samples[0].task_id, Batches(box)
+    reference, seeds = benchmark.reference(task_id), task_seeds(box, benchmark, samples).get(task_id)
+    suite = make_suite(judge, task_id, hurried(reference), seeds, FuzzPlan(TESTS))
+    if not suite.tests:
+        return []
+    jobs = [hurried(sample).job for sample in samples]
+    fuzzed = [(task_id, seeds.harness.adapted(structs.replace(job, tests=suite.tests))) for job in jobs]
+    results = run_distinct(judge, dict(enumerate(fuzzed)), PATIENCE).values()
+    items = []
+    for sample, given, tests in zip(samples, box.run_many(jobs), results, strict=True):
+        counts = sum(test.verdict == "passed" for test in tests), len(tests)
+        items.append(
             Item(
-                row["score"],
+                sample.row["score"],
                 *counts,
                 entailed=is_entailed(*counts, ALPHA, EPSILON_E),
-                passes_given=given[task, row["sample"]]["verdict"] == "passed",
-                same_text=chosen[task][row["sample"]]["completion"].split() == references[task].split(),
+                passes_given=given.verdict == "passed",
+                same_text=sample.row["completion"].split() == reference.row["canonical_solution"].split(),
             )
         )
-    return [items[task] for task in sorted(items)]
+    return items
+
+
+def labelled_items(box, out, problems, count):
+    """By problem: first the sample that agrees most, then the random ones."""
+    chance, rows = random.Random(1), []
+    for group in problems.values():
+        rows += [max(group, key=lambda sample: sample["score"]), *chance.sample(group, count)]
+    benchmark = open_benchmark(write_rows(out / "labelled.jsonl", rows), HUMANEVAL)
+    groups = (labelled(box, benchmark, samples) for samples in blocks(benchmark.samples(), count + 1))
+    return list(filter(None, groups))
 
 
 def ours(target, method="bisection"):
@@ -165,7 +175,13 @@ def main():
     parser.add_argument("--splits", type=int, default=50)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    problems = labelled_items(options.out, scored_samples(options.out, options.samples), options.labelled)
+    with Sandbox() as box:
+        scored = scored_samples(box, options.out, options.samples)
+        problems = labelled_items(box, options.out, scored, options.labelled)
+    items = [item for group in problems for item in group]
+    given = [item for item in items if item.passes_given]
+    both = sum(item.passed == item.total for item in given)
+    print(f"Of {len(items)} samples, {len(given)} pass the given tests and {both} also every generated one.")
     picks = {
         "One random sample for each problem": lambda chance, group: chance.choice(group[1:]),
         "The sample that agrees most": lambda chance, group: group[0],
