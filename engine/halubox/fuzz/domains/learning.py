@@ -40,7 +40,11 @@ def learn(values: Sequence[Any], place: Place) -> Domain:
     groups: dict[Hashable, list[Any]] = {}
     for value in values or place.guess:
         groups.setdefault(_family(value), []).append(value)
-    domains = [_of_one_kind(group, place) for group in groups.values()]
+    domains = [
+        # Beside other kinds, an empty list says nothing about items.
+        Choice(group[:1]) if len(groups) > 1 and not any(group) else _of_one_kind(group, place)
+        for group in groups.values()
+    ]
     return domains[0] if len(domains) == 1 else Either(domains, list(map(len, groups.values())))
 
 

@@ -11,13 +11,13 @@ _WIDTHS = (2**31 - 1, 2**53 - 1, 2**63 - 1)
 
 
 class Integers(Domain):
-    """The seeds' signs, up to twice their largest. 1 is often a special case, unless it is `listed`."""
+    """The seeds' signs and sizes. A lone number is more often bounded than a `listed` one, even from 1."""
 
     def __init__(self, seen: Sequence[int], *, listed: bool = False) -> None:
         self.seen = sorted(set(seen))
         largest = max(number if number >= 0 else ~number for number in seen)
         self.widest = next((width for width in _WIDTHS if largest <= width), largest * 1000)
-        self.high = min(max(2 * largest, 20), self.widest)
+        self.high = min(max(2 * largest, 20), self.widest) if listed else max(largest, 9)
         self.low = -self.high if min(seen) < 0 else min(*seen, 1 if listed else 2)
 
     def draw(self, draw: Draw) -> int:

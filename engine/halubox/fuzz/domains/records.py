@@ -142,9 +142,11 @@ class Record(Domain):
     def describe(self) -> str:
         names = [field.describe() for field in self.fields]
         for tie in self.ties:
-            other = f"{tie.other.what} of #{tie.other.path[0] + 1}" + f"{tie.offset:+}" * bool(tie.offset)
+            what = "width" if len(tie.other.path) > 1 else tie.other.what
+            other = f"{what} of #{tie.other.path[0] + 1}" + f"{tie.offset:+}" * bool(tie.offset)
             if isinstance(tie, Below):
-                names[tie.own.path[0]] += f" up to {other}"
+                limit = f" up to {other}"
+                names[tie.own.path[0]] += limit * (limit not in names[tie.own.path[0]])
             elif tie.own.what == "value":
                 names[tie.own.path[0]] = other + f" / {tie.divisor}" * (tie.divisor > 1)
             else:

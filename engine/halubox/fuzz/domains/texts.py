@@ -23,10 +23,12 @@ _DOUBT = 0.02
 class Letters(Domain):
     alphabet: str
     seen: str
+    is_open: bool
+    """Seeds that keep to a few characters, such as bits or brackets, show that no others are meant."""
 
     def draw(self, draw: Draw) -> str:
         chance = draw.chance
-        if draw.goes(CHARACTERS):
+        if self.is_open and draw.goes(CHARACTERS):
             return chance.choice(chance.choice(_OTHERS))
         if draw.maybe(0.3) and (texts := draw.known(str)):
             letter = chance.choice(chance.choice(texts) or " ")
@@ -70,7 +72,8 @@ def _letters(joined: str) -> Letters:
         few |= len(seen) > 2 and set(seen) == {"0", "1"}
         alphabet += "".join(sorted(set(seen))) if few else letters
     alphabet += "".join(sorted(set(joined) - set(alphabet)))
-    return Letters(alphabet or string.ascii_lowercase, joined[:2000] or string.ascii_lowercase)
+    alphabet = alphabet or string.ascii_lowercase
+    return Letters(alphabet, joined[:2000] or alphabet, len(alphabet) >= len(string.digits))
 
 
 def _pieces(skeleton: list[str], text: str) -> list[int] | None:

@@ -116,7 +116,7 @@ def _priced(outline: Outline, seeds: Sequence[list[Words]]) -> Layout:
             layout.cost += 0.5 + 1.7 * (count[2:] != (1, 0))
         else:
             shown = len(set(map(len, seeds))) > 1 or len(seeds[0]) > 4
-            layout.cost += 2.5 if node.until else 3.5 if shown else 8
+            layout.cost += 2.5 if node.until else 5.5 if shown else 8
     for path, some in seen.items():
         block = path[:-1] if path[-1] else path[:-2]
         sample = [one._replace(heads=_fields(one.heads, layout, block)) for one in thinned(some, _MOST_SEEN)]
