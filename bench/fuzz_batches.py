@@ -72,4 +72,6 @@ class Batches:
             failed = [[result.verdict, "", 0]] * len(job.tests)
             rows = json.loads(result.tests[0].returned) if result.verdict == "passed" else failed
             tests = [_judged(job, test, *row) for test, row in zip(job.tests, rows, strict=True)]
-            yield Result(verdict=next((t.verdict for t in tests if t.verdict != "passed"), "passed"), tests=tests)
+            yield Result(
+                verdict=next((t.verdict for t in tests if t.verdict != "passed"), "passed"), tests=tests
+            )

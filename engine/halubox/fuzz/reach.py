@@ -1,7 +1,7 @@
 """Decides, from evidence, in which ways the inputs may go beyond the seeds. It looks at no program."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ SIZES = (SMALLER, LARGER, SHORTER, LONGER)
 _RULED_OUT = {
     ZERO: r"positive|natural|non-?zero",
     NEGATIVE: r"positive|natural|non-?negative",
+    LARGER: r"(?:<=|≤|less than|at most|up to) ?\d|constraint",
     EMPTY: r"non-?empty|not (?:be )?empty|at least one",
     CHARACTERS: r"\bonly\b|consist",
     ORDER: r"sorted|ordered|increasing|ascending",
@@ -56,6 +57,22 @@ def hints_in(reference: Job, statement: str = "") -> Hints:
     return Hints(" ".join(" ".join(prose).lower().split()), constants)
 
 
+def _closed_by_seeds(seeds: Sequence[list[Any]]) -> Iterator[str]:
+    # Tests that give one argument such a value would give it to the others, if those allowed it.
+    arguments = [value for seed in seeds if len(seed) > 1 for value in seed]
+    if 0 in arguments:
+        yield ZERO
+    if "" in arguments or [] in arguments:
+        yield EMPTY
+    # A lone number is usually a count, while the items of a list are data.
+    if not any(isinstance(value, list | tuple) for seed in seeds for value in seed):
+        yield NEGATIVE
+
+
+def _closed_by_text(statement: str) -> Iterator[str]:
+    return (way for way, words in _RULED_OUT.items() if re.search(words, statement))
+
+
 def _is_taken(space: Space, oracle: Oracle, way: str, chance: Random, *, wide: bool) -> bool:
     """A reference that fails on one such input was not written for the others either."""
     first = space.draw_beyond(chance, way)
@@ -73,9 +90,9 @@ def _is_taken(space: Space, oracle: Oracle, way: str, chance: Random, *, wide: b
 def find_reach(space: Space, oracle: Oracle, hints: Hints, seed: str, *, calls: bool, wide: bool) -> Reach:
     """With `wide`, a way is closed only by the reference's time."""
     chance = Random(f"reach {seed}")
-    ways = [way for way in WAYS if wide or calls or way in SIZES]
-    if not wide:
-        ways = [way for way in ways if not re.search(_RULED_OUT.get(way, "(?!)"), hints.statement)]
+    by_seeds = _closed_by_seeds(space.seeds) if calls else set(WAYS) - set(SIZES)
+    closed = set() if wide else {*by_seeds, *_closed_by_text(hints.statement)}
+    ways = [way for way in WAYS if way not in closed]
     space.reach = Reach((), GROWTHS[0], hints.constants)
     ways = [way for way in ways if _is_taken(space, oracle, way, chance, wide=wide)]
     growing, growth = [way for way in ways if way in (LARGER, LONGER)], GROWTHS[0]

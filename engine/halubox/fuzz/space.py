@@ -53,7 +53,7 @@ class Reach:
 
 class Space:
     def __init__(self, form: Form, seeds: Sequence[Any]) -> None:
-        self._form, self._seeds = form, seeds
+        self._form, self.seeds = form, seeds
         self.reach = Reach()
         read = distinct(fields for fields in map(form.read, seeds) if fields is not None)
         self._domain = form.domain(read)
@@ -67,7 +67,7 @@ class Space:
             given = self.draw_beyond(chance, way, [one for one in self.reach.ways if chance.random() < 0.2])
         if given is None:
             given = self._search(chance, set(), frozenset())
-        return chance.choice(self._seeds) if given is None else given
+        return chance.choice(self.seeds) if given is None else given
 
     def draw_beyond(self, chance: Random, way: str, others: Sequence[str] = ()) -> Any:
         """An input that leaves the seeds in this way, and perhaps the others. None if none is found."""

@@ -14,7 +14,7 @@ from halubox.fuzz.domains.sequences import Items, Lengths
 from halubox.fuzz.domains.traits import shared_traits
 
 _CLASSES = {"a-z": string.ascii_lowercase, "A-Z": string.ascii_uppercase, "0-9": string.digits}
-_OTHERS = (*_CLASSES.values(), " ", string.punctuation, ".,!?-_", "\n\t", "éñü")
+_OTHERS = (*_CLASSES.values(), " ", string.punctuation, " ", ".,!?-_", "éñü")
 _NUMBER = re.compile(r"((?:(?<![\w.])-)?[0-9]{1,18})")
 _DOUBT = 0.02
 
@@ -37,6 +37,9 @@ class Letters(Domain):
             letter = chance.choice(self.seen if draw.maybe(0.5) else self.alphabet)
         draw.used.append(chance.choice(self.seen) if self.faults(letter) else letter)
         return str(draw.used[-1])
+
+    def vary(self, value: Any, draw: Draw) -> str:
+        return str(value.swapcase()) if value.isalpha() and draw.maybe(0.4) else self.draw(draw)
 
     def faults(self, value: Any) -> set[str]:
         return set() if len(value) == 1 and value in self.alphabet else {CHARACTERS}
