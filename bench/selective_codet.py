@@ -12,6 +12,8 @@ import json
 import random
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +26,7 @@ from halubox import Limits, Sandbox
 from halubox.datasets import open_benchmark
 from halubox.evaluate.fuzz_suites import FuzzPlan, make_suite
 from halubox.fuzz.behaviour import agreement, blocks, observe, run_distinct, task_seeds
+from halubox.fuzz.seeds import seeds_of
 from halubox.fuzz.trials import PATIENCE
 from halubox.grading.intervals import ALPHA, EPSILON_E, is_entailed
 from halubox.selective import calibrate
@@ -70,10 +73,10 @@ def scored_samples(box, out, count):
     return problems
 
 
-def labelled(box, benchmark, samples):
+def labelled(box, reference, samples):
     """The items of one problem's samples. There are none if it cannot be fuzzed."""
     task_id, judge = samples[0].task_id, Batches(box)
-    reference, seeds = benchmark.reference(task_id), task_seeds(box, benchmark, samples).get(task_id)
+    seeds = seeds_of(box, reference.job)
     suite = make_suite(judge, task_id, hurried(reference), seeds, FuzzPlan(TESTS))
     if not suite.tests:
         return []
@@ -101,8 +104,10 @@ def labelled_items(box, out, problems, count):
     for group in problems.values():
         rows += [max(group, key=lambda sample: sample["score"]), *chance.sample(group, count)]
     benchmark = open_benchmark(write_rows(out / "labelled.jsonl", rows), HUMANEVAL)
-    groups = (labelled(box, benchmark, samples) for samples in blocks(benchmark.samples(), count + 1))
-    return list(filter(None, groups))
+    groups = list(blocks(benchmark.samples(), count + 1))
+    references = [benchmark.reference(samples[0].task_id) for samples in groups]
+    with ThreadPoolExecutor(2 * box.workers) as pool:
+        return list(filter(None, pool.map(partial(labelled, box), references, groups)))
 
 
 def ours(target, method="bisection"):

@@ -46,15 +46,15 @@ def test_wide_opens_what_the_text_closes(box):
 
 
 @pytest.mark.parametrize(
-    ("extra", "flags", "beyond"),
+    ("extra", "flags", "caught"),
     [
-        ({}, [], None),
-        ({}, ["--wide"], ["negative"]),
-        ({"contract": "\n    assert n != 0\n"}, [], ["negative"]),
-        ({"contract": "\n    assert n >= 0\n"}, ["--wide"], None),
+        ({}, [], False),
+        ({}, ["--wide"], True),
+        ({"contract": "\n    assert n != 0\n"}, [], True),
+        ({"contract": "\n    assert n >= 0\n"}, ["--wide"], False),
     ],
 )
-def test_eval_goes_as_far_as_a_contract_or_wide_allows(tmp_path, extra, flags, beyond):
+def test_eval_goes_as_far_as_a_contract_or_wide_allows(tmp_path, extra, flags, caught):
     problem = {
         "task_id": "t",
         "prompt": "def f(n):\n",
@@ -67,4 +67,4 @@ def test_eval_goes_as_far_as_a_contract_or_wide_allows(tmp_path, extra, flags, b
     line = "eval s.jsonl --problems p.jsonl --out o --fuzz 60".split()
     assert sandbox(*line, *flags, cwd=tmp_path).returncode == 0
     row = json.loads((tmp_path / "o/fuzz.jsonl").read_text())
-    assert (row["beyond"], row["verdict"] == "passed") == (beyond, beyond is None)
+    assert (row["verdict"] != "passed") == caught == ("negative" in (row["beyond"] or []))

@@ -43,7 +43,12 @@ def run_all(judge: Judge, jobs: Sequence[Job], patience: int = PATIENCE) -> list
         if start < len(job.tests) and not _is_settled(found[index], patience)
     ]:
         parts = [
-            structs.replace(jobs[index], tests=jobs[index].tests[start : start + size], fail_fast=False)
+            structs.replace(
+                jobs[index],
+                tests=jobs[index].tests[start : start + size],
+                fail_fast=False,
+                max_timeouts=min(patience, size),
+            )
             for index in active
         ]
         for index, part, result in zip(active, parts, judge.run_many(parts), strict=True):

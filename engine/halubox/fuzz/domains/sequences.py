@@ -91,7 +91,7 @@ class Items(Domain):
 
     def _imposed(self, items: list[Any], draw: Draw) -> Any:
         for trait in self.traits:
-            if trait.way not in draw.ways and not trait.holds(items):
+            if trait.way not in draw.ways and trait.suits(items) and not trait.holds(items):
                 items = [self.item.tidy(item, draw) for item in trait.impose(items, draw.chance)]
         return self.kind(items)
 

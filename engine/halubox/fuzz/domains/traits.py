@@ -22,14 +22,20 @@ class Trait(NamedTuple):
     """The chance that a seed has it by accident."""
     way: str = SHAPE
     """How a list without it goes beyond the seeds."""
+    suits: Callable[[Items], bool] = lambda items: True
+    """Whether it can be imposed on these items at all."""
 
 
 def _all(items: Items, *kinds: type) -> bool:
     return all(isinstance(item, kinds) for item in items)
 
 
+def _are_numbers(items: Items) -> bool:
+    return _all(items, int, float)
+
+
 def _is_sorted(items: Items) -> bool:
-    return _all(items, int, float) and all(one <= other for one, other in pairwise(items))
+    return _are_numbers(items) and all(one <= other for one, other in pairwise(items))
 
 
 def _sorted_luck(items: Items) -> float:
@@ -95,7 +101,8 @@ def _graph(first: int, tree: bool) -> Trait:
             not tree or len({end for r in rows for end in r[:2]}) > len(rows) or not rows
         )
 
-    return Trait("connected", holds, partial(_connect, first, tree), lambda rows: 0.25 ** len(rows))
+    connect = partial(_connect, first, tree)
+    return Trait("connected", holds, connect, lambda rows: 0.25 ** len(rows), suits=_are_pairs)
 
 
 def _is_rectangular(rows: Items) -> bool:
@@ -161,7 +168,7 @@ def _marker(mark: str, filler: str) -> Trait:
     def holds(rows: Items) -> bool:
         return _all(rows, str) and "".join(rows).count(mark) == 1
 
-    return Trait(f"one-{mark}", holds, impose, lambda rows: 0.05)
+    return Trait(f"one-{mark}", holds, impose, lambda rows: 0.05, suits=lambda rows: _all(rows, str))
 
 
 def _candidates(lists: Sequence[Items]) -> Iterator[Trait]:
@@ -172,7 +179,7 @@ def _candidates(lists: Sequence[Items]) -> Iterator[Trait]:
         lambda items, chance: [chance.randint(1, place + 1) for place in range(len(items))],
         lambda items: 0.5 ** len(items) if len(set(items)) < len(items) else 1,
     )
-    yield Trait("sorted", _is_sorted, lambda items, _: sorted(items), _sorted_luck, ORDER)
+    yield Trait("sorted", _is_sorted, lambda items, _: sorted(items), _sorted_luck, ORDER, _are_numbers)
     yield Trait(
         "distinct",
         lambda items: len(distinct(items)) == len(items),
@@ -181,12 +188,19 @@ def _candidates(lists: Sequence[Items]) -> Iterator[Trait]:
         REPEATS,
     )
     yield from (_graph(first, tree) for tree in (True, False) for first in (0, 1))
-    yield Trait("simple", _is_simple, lambda rows, _: _without_loops(rows), lambda rows: 0.7 ** len(rows))
+    yield Trait(
+        "simple",
+        _is_simple,
+        lambda rows, _: _without_loops(rows),
+        lambda rows: 0.7 ** len(rows),
+        suits=_are_pairs,
+    )
     yield Trait(
         "rectangular",
         _is_rectangular,
         lambda rows, _: [resized(row, len(rows[0])) for row in rows],
         _rectangular_luck,
+        suits=lambda rows: _all(rows, list, str),
     )
     if all(map(_is_symmetric, lists)):
         diagonal = distinct(row[place] for rows in lists for place, row in enumerate(rows))
@@ -196,6 +210,7 @@ def _candidates(lists: Sequence[Items]) -> Iterator[Trait]:
             lambda rows: _is_symmetric(rows) and rows == mirror(rows),
             mirror,
             lambda rows: 0.4 ** len(rows),
+            suits=lambda rows: _all(rows, list),
         )
     yield from map(_balanced, _BRACKETS)
     if all(len(rows) > 1 and _all(rows, str) and _is_rectangular(rows) and rows[0][1:] for rows in lists):
