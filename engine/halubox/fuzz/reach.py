@@ -30,6 +30,7 @@ SIZES = (SMALLER, LARGER, SHORTER, LONGER)
 _RULED_OUT = {
     ZERO: r"positive|natural|non-?zero",
     NEGATIVE: r"positive|natural|non-?negative",
+    SMALLER: r"(?:>|greater than) ?[1-9]|(?:>=|≥|at least) ?[2-9]",
     LARGER: r"(?:<=|≤|less than|at most|up to) ?\d|constraint",
     EMPTY: r"non-?empty|not (?:be )?empty|at least one",
     CHARACTERS: r"\bonly\b|consist",
@@ -66,7 +67,7 @@ def _closed_by_seeds(seeds: Sequence[list[Any]]) -> Iterator[str]:
         yield EMPTY
     # A lone number is usually a count, while the items of a list are data.
     if not any(isinstance(value, list | tuple) for seed in seeds for value in seed):
-        yield NEGATIVE
+        yield from (ZERO, NEGATIVE)
 
 
 def _closed_by_text(statement: str) -> Iterator[str]:
