@@ -20,6 +20,8 @@ def _is_code(line: str, syntax: Syntax) -> bool:
 
 def without_sentences(text: str, syntax: Syntax) -> str:
     """Code without the sentences before and after it. Text with no code stays whole."""
+    if text.lstrip("\n").startswith(("  ", "\t")):  # a raw completion
+        return text
     lines = text.split("\n")
     sentences = [n for n, line in enumerate(lines) if line[:2].strip() and is_sentence(line, syntax.keywords)]
     if not sentences or _parses(text, syntax):
