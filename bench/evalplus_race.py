@@ -9,17 +9,16 @@ jail of its own. It needs `pip install --no-deps evalplus`, numpy and psutil.
 import argparse
 import gzip
 import json
-import re
 import tempfile
 import time
 from pathlib import Path
 
+from convert_codet import codet_samples
 from halubox import Sandbox
 from halubox.datasets import open_benchmark
 from mbxp import DATA
 
 PROBLEMS = DATA.parent / "evalplus/HumanEvalPlus.jsonl.gz"
-SAMPLES = DATA.parent / "codet/HumanEval_codegen16B_temp0.8_topp0.95_num100_max300_code_solution.jsonl"
 PREPARE = """
 import json, multiprocessing, time
 from concurrent.futures import ProcessPoolExecutor
@@ -50,12 +49,8 @@ json.dump([verdicts, time.perf_counter() - start], open("verdicts.json", "w"))
 
 def tasks():
     rows = map(json.loads, gzip.decompress(PROBLEMS.read_bytes()).splitlines())
-    original = map(
-        json.loads, gzip.decompress((DATA.parent / "humaneval/HumanEval.jsonl.gz").read_bytes()).splitlines()
-    )
-    ids = {row["prompt"].strip(): row["task_id"] for row in original}
-    first = {ids[row["prompt"].strip()]: row["samples"][0] for row in map(json.loads, SAMPLES.open())}
-    return [(row, re.split(r"\n(?:class|def|#|if|print)", first[row["task_id"]])[0]) for row in rows]
+    first = {sample["task_id"]: sample["completion"] for sample in reversed(list(codet_samples()))}
+    return [(row, first[row["task_id"]]) for row in rows]
 
 
 def main():

@@ -53,7 +53,7 @@ def test_a_benchmark_with_a_broken_problem(tmp_path):
 def test_a_stopped_run_resumes_with_each_sample_once(tmp_path, stop, status):
     save(
         tmp_path / "samples.jsonl",
-        [job(f"j{i}", f"import time; time.sleep(.05); print({i % 2})") for i in range(40)],
+        [job(f"j{i}", f"import time; time.sleep(.05); print({i % 2})  # {i}") for i in range(40)],
     )
     results = tmp_path / "out/results.jsonl"
     with subprocess.Popen(

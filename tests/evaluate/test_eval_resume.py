@@ -21,12 +21,14 @@ class Samples:
     format, field, files = "jobs", "source", ()
     runs_own_solutions = False
 
-    def __init__(self, count):
-        self.size = count
+    def __init__(self, count, distinct):
+        self.size, self.distinct = count, distinct
 
     def samples(self):
         for i in range(self.size):
-            job = Job(id=i, language="python", source="pass", tests=[Test(input="")])
+            job = Job(
+                id=i, language="python", source=f"pass  # {i if self.distinct else 0}", tests=[Test(input="")]
+            )
             yield Sample(task_id=f"t{i % 4}", sample=i // 4, job=job)
 
     def unsampled(self):
@@ -44,8 +46,10 @@ class Judge:
             yield Result(id=job.id, language=job.language, verdict=verdict)
 
 
-def run(out, judge=None, count=12, version="1"):
-    return evaluate(Samples(count), judge or Judge(), out, Plan(samples="s", version=lambda _: version))
+def run(out, judge=None, count=12, version="1", distinct=True):
+    return evaluate(
+        Samples(count, distinct), judge or Judge(), out, Plan(samples="s", version=lambda _: version)
+    )
 
 
 def ids(out):
@@ -110,11 +114,12 @@ def test_a_busy_folder_a_foreign_one_and_another_toolchain_are_refused(tmp_path)
     assert os.listdir(tmp_path) == ["out"]
 
 
-def test_memory_does_not_grow_with_samples(tmp_path):
+@pytest.mark.parametrize("distinct", [True, False])
+def test_memory_does_not_grow_with_samples(tmp_path, distinct):
     peaks = []
     for count in (500, 5000):
         tracemalloc.start()
-        run(tmp_path / str(count), count=count)
+        run(tmp_path / str(count), count=count, distinct=distinct)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 50_000

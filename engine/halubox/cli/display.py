@@ -57,6 +57,7 @@ def summary(
     where = f"test {printable(failed.name, 30)}: " if failed and result.total > 1 else ""
     name = "" if result.error.name in ("wrong_output", "SandboxError") else printable(result.error.name)
     first, *rest = result.error.message.splitlines() or [""]
+    name = "" if first.lower().startswith(name.lower()) else name
     most = 2000 if result.verdict == "sandbox_error" else 2 * LINE_CHARS
     yield f"  {where}{': '.join(filter(None, (name, printable(first, most))))}"
     yield from (f"    {printable(line)}" for line in rest[:4])

@@ -1,32 +1,25 @@
 """`sandbox eval`"""
 
-import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from halubox.cli import eval_display, options, status
-from halubox.core.engine import inline_engine
+from halubox.cli.evaluating import adjuster, recorded_runners, settings_of, status_of, toolchain_version
 from halubox.core.registry import find_language
-from halubox.core.scheduler import Inline
 from halubox.datasets import Options, open_benchmark
 from halubox.evaluate.fuzzing import FuzzPlan
-from halubox.evaluate.records import REPORT, RESULTS, SUMMARY, Summary
+from halubox.evaluate.records import REPORT, RESULTS, SUMMARY
 from halubox.evaluate.run import Plan, evaluate
-from halubox.jail.bpf import check_names
 from halubox.model.errors import InputError
-from halubox.model.jobs import Checker, Compare, Job
-from halubox.model.limits import Limits
 from halubox.ray import RaySandbox
 from halubox.ray.command import on_cluster
-from halubox.runner import Toolchain
 from halubox.sandbox import Sandbox
 
 
@@ -37,55 +30,6 @@ def _ks(text: str) -> list[int]:
     return sorted({int(word) for word in words})
 
 
-def _adjuster(flags: Mapping[str, Any], checker: Checker | None) -> Callable[[Job], Job]:
-    """Flags win over what a data set says, and leave the rest of it alone."""
-    limits = lru_cache(256)(partial(options.limits_from, flags))
-    compare = lru_cache(256)(partial(options.compare_from, flags))
-    # A bad flag is refused before any work.
-    compare(Compare())
-    if denied := limits(Limits()).deny_syscalls:
-        check_names(denied, "--deny-syscall")
-    fixed = {key: flags[key] for key in ("diagnose", "fail_fast") if flags[key] is not None}
-    # A run folder keeps no fetched files, and it always shows what differed.
-    fixed |= options.job_options_from(flags) | {"find_difference": True, "fetch": ()}
-    if checker:
-        fixed["checker"] = checker
-    return lambda job: msgspec.structs.replace(
-        job, limits=limits(job.limits), compare=compare(job.compare), **fixed
-    )
-
-
-def _settings(flags: Mapping[str, Any], reading: Options, checker: Checker | None) -> dict[str, Any]:
-    """By value, so that `--memory 1GiB` resumes a run of `--memory 1024`."""
-    limits = msgspec.structs.asdict(options.limits_from(flags, Limits()))
-    settings = {key: value for key, value in limits.items() if flags[key] not in (None, ())}
-    settings |= {key: value for key, value in msgspec.structs.asdict(reading).items() if key != "format"}
-    settings |= {key: flags[key] for key in ("tolerance", "ignore_case", "diagnose", "fail_fast")}
-    settings |= options.job_options_from(flags)
-    digest = checker and hashlib.sha256(msgspec.json.encode(checker)).hexdigest()
-    return settings | {"compare": flags["rule"], "checker": digest}
-
-
-def _recorded(runners: Mapping[str, Toolchain] | None) -> dict[str, Any] | None:
-    """Without the settings that a run of an earlier release lacks, unless they are in use."""
-    unused = {"packages": (), "warm": True}.items()
-    if runners is None:
-        return None
-    return {
-        name: {
-            key: value
-            for key, value in msgspec.structs.asdict(toolchain).items()
-            if (key, value) not in unused
-        }
-        for name, toolchain in runners.items()
-    }
-
-
-def _version(isolation: str, runners: Mapping[str, object] | None, language: str) -> str:
-    with inline_engine(isolation, runners) as engine:
-        return Inline.run(engine.version(language))
-
-
 @contextmanager
 def _judge(
     address: str | None, arguments: Mapping[str, Any]
@@ -93,7 +37,7 @@ def _judge(
     """What runs the jobs, and what gives the toolchains' versions there."""
     if address is None:
         with Sandbox(**arguments) as box:
-            yield box, partial(_version, box.isolation, arguments["runners"])
+            yield box, partial(toolchain_version, box.isolation, arguments["runners"])
     else:
         with on_cluster(address, arguments) as judge:
             yield judge
@@ -108,14 +52,6 @@ def _write_report(out: Path) -> None:
     from halubox.report import write_report
 
     write_report([out], out / REPORT)
-
-
-def _status(summary: Summary) -> int:
-    if any(
-        part and part.sandbox_errors for part in (summary, summary.references, summary.fuzz, summary.layers)
-    ):
-        return status.OUR_FAULT
-    return status.OK if summary.complete else status.BAD_INPUT
 
 
 @click.command("eval")
@@ -167,7 +103,7 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
     checker, arguments = options.checker_from(flags), options.sandbox_arguments(flags)
     if is_timed := flags["time"] == "auto":
         flags["time"] = None
-    adjust = _adjuster(flags, checker)
+    adjust = adjuster(flags, checker)
     flags["language"] = flags["language"] and find_language(flags["language"])
     reading = Options(**{key: flags[key] for key in ("format", "language", "prelude", "field", "subset")})
     benchmark = open_benchmark(samples, problems, reading)
@@ -177,11 +113,11 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
             _own_sandbox(box, arguments) if flags["static"] else nullcontext() as static,
             eval_display.progress(benchmark.count) as progress,
         ):
-            host = {"isolation": box.isolation, "runners": _recorded(arguments["runners"])}
+            host = {"isolation": box.isolation, "runners": recorded_runners(arguments["runners"])}
             host |= {"time": "auto"} if is_timed else {}
             plan = Plan(
                 samples=samples,
-                settings=_settings(flags, reading, checker) | host,
+                settings=settings_of(flags, reading, checker) | host,
                 adjust=adjust,
                 version=version,
                 ks=wanted,
@@ -202,4 +138,4 @@ def command(samples: str, problems: str | None, out: str, ks: str, as_json: bool
         click.echo("\n".join([*eval_display.scores(summary), written]))
     for line in eval_display.warnings(summary):
         click.echo(line, err=True)
-    return _status(summary)
+    return status_of(summary)

@@ -9,7 +9,7 @@ import click
 from msgspec import json, structs
 
 from halubox.cli import asking, eval_display, options, status
-from halubox.cli.eval import _adjuster, _recorded, _settings, _status, _version
+from halubox.cli.evaluating import adjuster, recorded_runners, settings_of, status_of, toolchain_version
 from halubox.datasets import open_benchmark
 from halubox.evaluate import folder, records
 from halubox.evaluate.run import Plan as Evaluation
@@ -47,12 +47,12 @@ def _repair(run: EarlierRun, plan: Plan, out: Path, flags: Mapping[str, Any]) ->
     endpoint, earlier = asking.endpoint_from(flags), run.manifest.settings
     checker, judging = options.checker_from(flags), _eval_flags(earlier)
     reading = structs.replace(run.options, field=None)
-    settings, adjust = _settings(judging, reading, checker), _adjuster(judging, checker)
+    settings, adjust = settings_of(judging, reading, checker), adjuster(judging, checker)
     if settings["checker"] != earlier.get("checker"):
         raise InputError(f"--checker must be as it was for {run.folder}")
     # A run's folder may come from anyone, so it never chooses a toolchain, a package or the isolation.
     arguments, is_timed = options.sandbox_arguments(flags), earlier.get("time") == "auto"
-    runners = _recorded(arguments["runners"])
+    runners = recorded_runners(arguments["runners"])
     if json.decode(json.encode(runners)) != earlier.get("runners"):
         raise InputError(f"--config and --packages must be as they were for {run.folder}")
     settings |= {"time": "auto"} if is_timed else {}
@@ -80,7 +80,7 @@ def _repair(run: EarlierRun, plan: Plan, out: Path, flags: Mapping[str, Any]) ->
                 samples=str(samples),
                 settings=settings | {"isolation": box.isolation, "runners": runners},
                 adjust=adjust,
-                version=partial(_version, box.isolation, arguments["runners"]),
+                version=partial(toolchain_version, box.isolation, arguments["runners"]),
                 ks=[int(k) for k in run.summary.pass_at_k],
                 time_from_references=is_timed,
                 progress=judged,
@@ -128,4 +128,4 @@ def command(run: str, out: str, as_json: bool, **flags: Any) -> int:
         click.echo("\n".join([*eval_display.scores(summary), *eval_display.repairs(summary), written]))
     for line in eval_display.warnings(summary):
         click.echo(line, err=True)
-    return status.OUR_FAULT if summary.repair and summary.repair.failed_requests else _status(summary)
+    return status.OUR_FAULT if summary.repair and summary.repair.failed_requests else status_of(summary)

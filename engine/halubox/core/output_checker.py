@@ -104,6 +104,7 @@ class OutputChecker:
             LIMITS, disk=LIMITS.disk * (1 + sum(map(len, files.values())) // (32 * MIB))
         )
         command = runner.command(build, limits)
+        command = command.fallback or command
         command = msgspec.structs.replace(command, argv=(*command.argv, *arguments))
         cells = self._shared.cells
         batch = cells.batch(

@@ -35,7 +35,8 @@ class Starts:
             self._may_share = outcomes[-1].exit_code == 0 and not outcomes[-1].breach
             return await self._settled(outcomes, structs.replace(command, serial=None), build, tests, inputs)
         outcomes = await self._run(command, build, inputs)
-        if command.fallback is None:
+        # CPU time is the program's own however it was forked, and an endless loop must not cost two limits.
+        if command.fallback is None or [outcome.breach for outcome in outcomes] == ["time"]:
             return outcomes
         return await self._settled(outcomes, command.fallback, build, tests, inputs)
 

@@ -9,6 +9,8 @@ from halubox.model.jobs import Job
 from halubox.model.results import Result
 
 JOBS_REMEMBERED = 256
+MOST_REPEATS_IN_A_ROW = 200
+"""Results come only as new jobs are judged, so a longer run of repeats would pile up unwritten."""
 
 
 class _Judged:
@@ -25,6 +27,7 @@ def judge_each_once(
     waiting: deque[tuple[_Judged, str | int | None]] = deque()
 
     def distinct() -> Iterator[Job]:
+        repeats = 0
         for job in jobs:
             nameless, key = (
                 structs.replace(job, id=None),
@@ -33,6 +36,8 @@ def judge_each_once(
             known = recent.get(key)
             is_ours = known and known.result and known.result.verdict == "sandbox_error"
             is_new = known is None or is_ours or not _is_same(known.job, nameless)
+            is_new = is_new or repeats == MOST_REPEATS_IN_A_ROW
+            repeats = 0 if is_new else repeats + 1
             if is_new:
                 recent[key] = _Judged(nameless)
             recent.move_to_end(key)

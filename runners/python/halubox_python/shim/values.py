@@ -10,7 +10,7 @@ from types import SimpleNamespace
 try:
     from _json import encode_basestring_ascii as quote
 except ImportError:
-    from json import dumps as quote  # type: ignore[assignment]
+    from json import dumps as quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
