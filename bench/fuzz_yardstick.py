@@ -43,7 +43,7 @@ def first_failures(box, benchmark, samples, plan):
     suite = make_suite(box, task_id, benchmark.reference(task_id), seeds, plan)
     if not suite.tests:
         return [None] * len(samples)
-    placed = {repr(test): (ways, test) for ways, test in zip(suite.beyond, suite.tests, strict=True)}
+    placed = {repr(test.args): (ways, test) for ways, test in zip(suite.beyond, suite.tests, strict=True)}
     ways, tests = zip(*sorted(placed.values(), key=lambda pair: len(pair[0])), strict=True)
     jobs = (structs.replace(one.job, tests=list(tests), fail_fast=True, diagnose=False) for one in samples)
     results = box.run_many(map(seeds.harness.adapted, jobs))

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import UNSET, structs
 
 from halubox.core.registry import syntax_of
+from halubox.fuzz.answers import scalars
 from halubox.fuzz.domains.base import distinct, thinned
 from halubox.fuzz.harness import Harness, Seeds
 from halubox.fuzz.trials import Judge, run_one
@@ -15,6 +16,12 @@ from halubox.model.jobs import Job, Test
 from halubox.syntax import CALL_MARK, Rewriter
 
 MOST_SEEDS = 200
+_MOST_BITS = 10_000
+"""Inputs are told apart by their `repr`, which refuses much longer integers."""
+
+
+def _is_modest(arguments: list[Any]) -> bool:
+    return all(item.bit_length() < _MOST_BITS for item in scalars(arguments) if isinstance(item, int))
 
 
 def _of_calls(tests: Sequence[Test], call: str | None) -> Seeds:
@@ -27,7 +34,9 @@ def _of_calls(tests: Sequence[Test], call: str | None) -> Seeds:
     if not calls:
         raise InputError(f"no seed test calls {call!r}; they call {', '.join(names[:5])}")
     answers = [test.returns for test in calls if test.returns is not UNSET]
-    return Seeds(Harness(calls[0].call), [test.args or [] for test in calls], answers)
+    if not (inputs := list(filter(_is_modest, (test.args or [] for test in calls)))):
+        raise InputError("every seed has an integer too long to start from; give a generator")
+    return Seeds(Harness(calls[0].call), inputs, answers)
 
 
 def _recorded(judge: Judge, job: Job, rewriter: Rewriter, name: str) -> Iterator[list[Any]]:
