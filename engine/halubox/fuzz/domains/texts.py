@@ -51,6 +51,19 @@ class Letters(Domain):
         return ascii(shown[:30])
 
 
+class Vocabulary(Choice):
+    """If the reference spells out these words, its other strings are likely to be words too."""
+
+    def draw(self, draw: Draw) -> Any:
+        spelt = [text for text in draw.constants if isinstance(text, str) and text.strip()]
+        if draw.goes(CHARACTERS) and spelt and set(self.options) <= {"", *spelt}:
+            return draw.chance.choice(spelt)
+        return super().draw(draw)
+
+    def faults(self, value: Any) -> set[str]:
+        return {CHARACTERS} if type(value) is str and value not in self.options else super().faults(value)
+
+
 @dataclass
 class Text(Packed):
     """It is often a piece of a string that the input or the reference already has."""
@@ -115,7 +128,7 @@ def learn_text(texts: Sequence[str], *, nested: bool) -> Domain:
     filled = [text for text in different if text]
     recur = len(different) <= 12 and len(texts) >= 2.5 * len(different) and any(text[1:] for text in filled)
     if recur and all(text.isalpha() or not any(map(str.isalnum, text)) for text in filled):
-        return Choice(different)
+        return Vocabulary(different)
     if filled == different and (pattern := _pattern(different)):
         return pattern
     sentences = [_words(text) for text in different]
