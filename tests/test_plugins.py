@@ -102,7 +102,8 @@ def halubox_runners(): return [Shell]
 """
 SHELL_USER = """import json
 from halubox.rewards import Reward
-reply = "<think>\\n```sh\\necho 0\\n```\\n</think>So:\\n```sh\\nread a b; echo $((a + b))\\n```\\n```text\\n3\\n```"
+reply = "<think>\\n```sh\\necho 0\\n```\\n</think>"
+reply += "So:\\n```sh\\nread a b; echo $((a + b))\\n```\\n```text\\n3\\n```"
 tests = [{"input": "1 2\\n", "output": "3"}]
 print(Reward(language="shell")(completions=[reply, "```sh\\necho 4\\n```"], tests=[tests] * 2))
 json.dump([{"id": 1, "completion": reply, "tests": tests}], open("samples.json", "w"))

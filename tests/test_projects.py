@@ -6,7 +6,8 @@ import pytest
 
 from command_line import sandbox
 
-LISTS = "import os, util\nprint(util.N, *sorted(n for _, _, names in os.walk('.') for n in names if 'pyc' not in n))"
+LISTS = """import os, util
+print(util.N, *sorted(n for _, _, names in os.walk('.') for n in names if 'pyc' not in n))"""
 
 
 @pytest.fixture

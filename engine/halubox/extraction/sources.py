@@ -56,7 +56,7 @@ def source_for_tests(
     source = syntax.complete(
         prompt, shorter, entry_point, raw=is_raw and shorter == code, leave_open=leave_open
     )
-    # Examples may also follow a fenced body. A source that is left open does not parse until its tests follow.
+    # Examples may also follow a fenced body. A source left open does not parse until its tests follow.
     return source if is_raw or leave_open or shorter != code else without_examples(source, syntax, names)
 
 

@@ -144,7 +144,7 @@ class Builder:
         return sorted(await self._preloads.choose(wanted, 1 + (tools.backlog > 0), probe))
 
     async def _fonts(self, tools: Tools) -> str:
-        """The folder with matplotlib's list of fonts, which each program would otherwise take seconds to make."""
+        """The folder with matplotlib's list of fonts, which would take each program seconds to make."""
 
         async def make() -> Mapping[str, bytes]:
             command = Command((*self._python, "-c", _LIST_FONTS), self.environment)

@@ -151,7 +151,7 @@ def _outermost_calls(nodes: list[ast.AST], free: set[str]) -> set[str]:
 
 
 def _tested_builtins(nodes: list[ast.AST]) -> set[str]:
-    """An assertion of nothing but constants and built-in names must mean the solution's by its innermost call."""
+    """In an assertion of only constants and built-in names, the innermost call must be the solution's."""
     found = set()
     for node in nodes:
         is_assertion = isinstance(node, ast.Call) and getattr(node.func, "attr", "").startswith("assert")
