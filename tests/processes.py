@@ -6,7 +6,7 @@ import psutil
 
 
 def keepers(box):
-    cells = box._running().engine._shop.cells
+    cells = box._running().engine._shared.cells
     return [psutil.Process(cell.pid) for pool in cells._pools() for cell in list(pool._current)]
 
 

@@ -59,7 +59,8 @@ DISK = {
     "for _ in range(40):\n  with filled() as f: socket.send_fds(one, [b'x'], [f.fileno()])\ntime.sleep(1)",
     "deleted, and held by a thread alone": FILLED
     + "def hold():\n  libc.syscall(436, 1000, 1000, 2)  # close_range unshares\n"
-    "  try: kept = [filled() for _ in range(40)]\n  except OSError: os._exit(1)\n  time.sleep(1)\nthreading.Thread(target=hold).start()",
+    "  kept = [filled() for _ in range(40)]\n  time.sleep(1)\n"
+    "import concurrent.futures\nconcurrent.futures.ThreadPoolExecutor(1).submit(hold).result()",
 }
 
 
