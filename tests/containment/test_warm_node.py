@@ -132,16 +132,21 @@ def test_it_reaches_no_listener(node):
 @pytest.mark.parametrize(
     ("source", "limits"),
     [
-        ("for (const end = Date.now() + 20000; Date.now() < end; );", {"time": 0.3}),
         ("setTimeout(() => {}, 20000);", {"wall": 1}),
         ("const kept = []; for (let n = 0; n < 30; n++) kept.push(Buffer.alloc(1e7, 1));", {"memory": 128}),
         ("console.log('x'.repeat(3e6));", {"output": 1}),
         ("fs.writeFileSync('big', Buffer.alloc(3e6));", {"disk": 1}),
     ],
-    ids=["time", "wall", "memory", "output", "disk"],
+    ids=["wall", "memory", "output", "disk"],
 )
 def test_limits_hold(node, source, limits):
     assert node(f"{source} show('DONE');", **limits) == "stopped"
+
+
+def test_running_out_of_cpu_time_in_a_fork_is_final(warm):
+    warm_up(warm, time=0.3)
+    source = PRELUDE + "for (const end = Date.now() + 20000; Date.now() < end; );"
+    assert warm.run(source, "js", [{"input": ""}], limits={"time": 0.3}).verdict == "time_limit"
 
 
 def test_its_children_are_bounded_and_end_with_it(node):
