@@ -33,6 +33,18 @@ def named(processes, name):
     return found
 
 
+def started_with(ending):
+    """Our descendants that have such a word in their command."""
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        try:
+            if any(word.endswith(ending) for word in process.cmdline()):
+                found.append(process)
+        except psutil.NoSuchProcess:
+            continue
+    return found
+
+
 def wait_until(condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not (value := condition()):

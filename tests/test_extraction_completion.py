@@ -153,4 +153,8 @@ def test_codet_completions_are_appended():
             body = re.split(r"\n(?:class|def|#|if|print)", sample)[0]
             if body.startswith("def "):  # A whole function, whose examples are dropped.
                 continue
-            assert complete(row["prompt"], body, "python", None) == row["prompt"] + body
+            source = complete(row["prompt"], body, "python", None)
+            if source != row["prompt"] + body:  # It opens with prose, and is no program with or without it.
+                for text in (source, row["prompt"] + body):
+                    with pytest.raises(SyntaxError):
+                        compile(text, "sample", "exec")

@@ -202,7 +202,8 @@ def test_addresses_work_without_the_private_function_of_ray(cluster, monkeypatch
 
 @pytest.fixture
 def folder(tmp_path):
-    rows = [job(f"t{number // 10}", SOURCES[number % len(SOURCES)]) for number in range(SAMPLES)]
+    # Each differs, since equal programs are judged only once.
+    rows = [job(f"t{n // 10}", f"{SOURCES[n % len(SOURCES)]}\n# {n}") for n in range(SAMPLES)]
     rows[-1] |= {"language": "perl", "source": "print 1"}
     (tmp_path / "jobs.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return tmp_path

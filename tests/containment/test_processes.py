@@ -39,6 +39,7 @@ def condition(process):
 @pytest.mark.parametrize("assault", ASSAULTS)
 @pytest.mark.parametrize("target", ["launcher", "supervisor", "outsider"])
 def test_other_processes_cannot_be_signalled_traced_or_slowed(python, cell, mode, victim, target, assault):
+    # The imports are hidden, so that no interpreter is warmed for them and retires one of `ours`.
     python("pass")
     ours = [*family(cell), psutil.Process(victim.pid)]
     before = list(map(condition, ours))
@@ -48,7 +49,7 @@ def test_other_processes_cannot_be_signalled_traced_or_slowed(python, cell, mode
         "supervisor": ours[1].pid if mode == "landlock" else 1,
     }
     result = python(f"""
-        import fcntl, resource, signal
+        fcntl, resource, signal = map(__import__, ['fcntl', 'resource', 'signal'])
         pid = {pid[target]}
         def act():
             if pid == os.getpid() or ({assault}) == -1:  # in a pid namespace, the number may be its own

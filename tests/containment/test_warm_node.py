@@ -3,10 +3,10 @@
 import json
 import socket
 
-import psutil
 import pytest
 
 from halubox import Sandbox
+from processes import started_with
 from warm_node import IS_FORK, warm_up
 
 PRELUDE = f"""\
@@ -64,9 +64,7 @@ def test_it_shares_no_descriptor_with_its_launcher(node, warm):
 
 def test_its_launcher_has_one_thread_and_the_fork_no_shared_memory(node):
     assert node(r"show(/ .w.s /.test(fs.readFileSync('/proc/self/maps', 'utf8')));") is False
-    below = psutil.Process().children(recursive=True)
-    launchers = [each for each in below if any(word.endswith("/warm.cjs") for word in each.cmdline())]
-    assert {each.num_threads() for each in launchers} == {1}
+    assert {each.num_threads() for each in started_with("/warm.cjs")} == {1}
 
 
 def test_its_memory_holds_nothing_of_an_earlier_job(node, warm):
@@ -157,4 +155,4 @@ def test_its_children_are_bounded_and_end_with_it(node):
     process.exit(0);
     """
     assert 0 < node(source, processes=4) < 16
-    assert not [each for each in psutil.Process().children(recursive=True) if "19.125" in each.cmdline()]
+    assert not started_with("19.125")

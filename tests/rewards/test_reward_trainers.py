@@ -82,7 +82,7 @@ def score(reply):
     return compute_score("x", reply, [{"input": "", "output": "4"}])["verdict"]
 
 def pause_in_import(frame, *_):
-    if frame.f_code.co_name == "<module>" and frame.f_code.co_filename.endswith("degeneracy.py"):
+    if frame.f_code.co_name == "<module>" and frame.f_code.co_filename.endswith("degeneration/rules.py"):
         importing.set()
         forked.wait()
 

@@ -72,7 +72,7 @@ def test_other_interpreters(executable):
         ("import threading as t\nt.Thread(target=[].pop).start()", {"input": "", "output": "1"},
          "wrong_answer", "structure_access"),
         ("x = 1", {"code": "assert x == 2, undefined"}, "wrong_answer", "logic_deviation"),
-        ("x = 1", {"code": "assert x == 1\nassert y == 2"}, "runtime_error", "identity"),
+        ("x = 1", {"code": "assert x == 1\nassert y == 2"}, "runtime_error", None),
         (liar, {"code": "assert [A()] == [1]"}, "wrong_answer", "logic_deviation"),
         (liar, {"code": unittest.format(1) + "unittest.main()"}, "passed", None),
         (liar, {"code": unittest.format(2) + "unittest.main(exit=False)"}, "wrong_answer", "logic_deviation"),

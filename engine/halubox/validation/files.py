@@ -29,7 +29,7 @@ def parse_files(value: object) -> dict[str, bytes]:
     if not isinstance(value, Mapping):
         raise wrong("files", value, 'an object such as {"util.h": "int f();"}')
     if len(value) > MOST_FILES:
-        raise InputError(f"there are {len(value):,} files; a job takes {MOST_FILES:,} at most")
+        raise InputError(f"files: there are {len(value):,}; a job takes {MOST_FILES:,} at most")
     files: dict[str, bytes] = {}
     size = 0
     for name, content in value.items():

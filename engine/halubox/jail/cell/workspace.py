@@ -85,6 +85,7 @@ class Workspace:
         return facts
 
     def step(self, batch: Batch) -> dict[str, object]:
+        self._watch_interpreter()  # Quick steps in a row leave `wait` no time to look.
         ((data, mark),) = batch["inputs"]
         if batch["step"] == "exec":
             facts = self._execute(batch, data)

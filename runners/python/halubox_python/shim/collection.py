@@ -73,9 +73,10 @@ class Collector:
             os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
             script.expects_cases = script.under_pytest = True
             plugin = _plugin(pytest, script, self._is_the_tests)
-            status = int(
-                real([*_PYTEST_OPTIONS, "--rootdir", os.path.dirname(script.path), script.path], [plugin])
-            )
+            # Without --confcutdir it lists every folder above, which Landlock forbids.
+            folder = os.path.dirname(script.path)
+            places = ["--rootdir", folder, "--confcutdir", folder, script.path]
+            status = int(real([*_PYTEST_OPTIONS, *places], [plugin]))
             if status or plugin.waiting:
                 fail(
                     script,
