@@ -7,7 +7,7 @@ import os
 import random
 import re
 
-from halubox.core.registry import runner_classes
+from halubox.plugins.languages import runner_classes
 from halubox.throughput.workload import salted
 from mbxp import DATA, mbxp_jobs, plain_verdicts
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import pytest
 
-from halubox.core.registry import syntax_of
 from halubox.grading.degeneration import rules
+from halubox.plugins.languages import syntax_of
 from shared_data import shared_rows
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from halubox.core.registry import runner_classes
+from halubox.plugins.languages import runner_classes
 from halubox.runner import Runner
 
 RECURSION = (

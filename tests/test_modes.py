@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from halubox import Sandbox, SandboxError
-from halubox.core.registry import runner_classes
 from halubox.jail import modes
+from halubox.plugins.languages import runner_classes
 
 
 def host_has_namespaces():

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from halubox.core.registry import runner_classes
+from halubox.plugins.languages import runner_classes
 from halubox.runner import Attempt, Build, Fault, Limits, Outcome, Program
 
 PLUGIN = """import sys

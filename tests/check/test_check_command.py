@@ -11,7 +11,7 @@ import yaml
 from command_line import CHECKOUT, sandbox
 from halubox.check.findings import Trouble
 from halubox.check.targets import find_targets
-from halubox.core.registry import runner_classes
+from halubox.plugins.languages import runner_classes
 
 HIDDEN = "import math\nn = int(input())\nprint(2 * n if n < 10**9 else math.cube_root(n))\n"
 FILES = {

@@ -10,7 +10,7 @@ import pyseccomp
 import pytest
 
 from halubox import Sandbox
-from halubox.core.registry import runner_classes
+from halubox.plugins.languages import runner_classes
 from halubox.runner import Build, Command, Runner
 
 

@@ -5,10 +5,10 @@ import pluggy
 import pytest
 
 from halubox import InputError, Job, Test
-from halubox.core.registry import plugins
 from halubox.datasets import BadRow, Dataset, Problem, Sample, format_names
 from halubox.evaluate.records import read_results
 from halubox.evaluate.run import Plan, evaluate
+from halubox.plugins.loading import plugins
 
 PROBLEM = {
     "task_id": 7,

@@ -1,7 +1,7 @@
 import pytest
 
 from halubox import Job, Test
-from halubox.core.registry import syntax_of
+from halubox.plugins.languages import syntax_of
 
 
 def with_prelude(source, language):

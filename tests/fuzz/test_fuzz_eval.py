@@ -4,9 +4,9 @@ import pytest
 
 from command_line import sandbox
 from halubox import Job
-from halubox.core.registry import syntax_of
 from halubox.fuzz.behaviour import agreement
 from halubox.fuzz.harness import Harness, answered
+from halubox.plugins.languages import syntax_of
 
 PROBLEMS = [
     {

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from halubox.core.registry import syntax_of
+from halubox.plugins.languages import syntax_of
 
 SOURCES = {
     "python": "import os\n# é\nn = 'é'\ndef f():\n    '''To do.'''\n    pass\ndef g():\n    return 1\ng()\n",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from halubox.check.targets import Target
-from halubox.core.registry import runner_classes, syntax_of
+from halubox.plugins.languages import runner_classes, syntax_of
 from halubox.validation.files import MOST_BYTES, MOST_FILES
 
 _HEADERS = (".h", ".hh", ".hpp")

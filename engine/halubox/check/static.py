@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from halubox.check.findings import Finding
 from halubox.check.spelling import closest
-from halubox.core.registry import syntax_of
 from halubox.grading.degeneration.rules import degeneration
 from halubox.model.jobs import Job
 from halubox.model.taxonomy import CATEGORIES
+from halubox.plugins.languages import syntax_of
 from halubox.runner import Alarm, Program, Project
 from halubox.sandbox import Inspection, Sandbox
 from halubox.validation.jobs import MAX_SOURCE

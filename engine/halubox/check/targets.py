@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from halubox.check.findings import Trouble
 from halubox.check.project import FolderProject, root_of, walk
-from halubox.core.registry import language_of, runner_classes
 from halubox.datasets.testfiles.reader import file_name, read_text
 from halubox.model.errors import InputError
+from halubox.plugins.languages import language_of, runner_classes
 from halubox.runner import Source
 from halubox.validation.jobs import MAX_SOURCE
 

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from halubox.cli import options
-from halubox.core.registry import find_language, runner_classes
 from halubox.datasets.testfiles.reader import file_name, read_text
 from halubox.model.errors import InputError
+from halubox.plugins.languages import find_language, runner_classes
 from halubox.throughput.measure import Measurement, Rate, measure
 from halubox.throughput.workload import TESTS_IN_A_JOB
 

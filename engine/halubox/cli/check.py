@@ -16,12 +16,12 @@ from halubox.check.targets import find_targets
 from halubox.cli import options, status
 from halubox.cli.campaign import campaign_from, campaign_options
 from halubox.cli.display import printable
-from halubox.core.registry import find_language
 from halubox.datasets.testfiles.reader import Suite, load_tests
 from halubox.fuzz.differential import Campaign
 from halubox.grading import values
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job
+from halubox.plugins.languages import find_language
 from halubox.sandbox import Sandbox
 
 

@@ -63,6 +63,6 @@ def dispatch() -> int:
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except Exception as error:  # Python would exit with 1, which blames the program
-        from halubox.core.registry import blame
+        from halubox.plugins.bugs import blame
 
         return _fail(blame(error), OUR_FAULT)

@@ -12,12 +12,12 @@ import click
 
 from halubox.cli import eval_display, options, status
 from halubox.cli.evaluating import adjuster, recorded_runners, settings_of, status_of, toolchain_version
-from halubox.core.registry import find_language
 from halubox.datasets import Options, open_benchmark
 from halubox.evaluate.fuzzing import FuzzPlan
 from halubox.evaluate.records import REPORT, RESULTS, SUMMARY
 from halubox.evaluate.run import Plan, evaluate
 from halubox.model.errors import InputError
+from halubox.plugins.languages import find_language
 from halubox.ray import RaySandbox
 from halubox.ray.command import on_cluster
 from halubox.sandbox import Sandbox

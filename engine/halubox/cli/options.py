@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-from halubox.core.registry import find_language, language_of, runner_classes
 from halubox.datasets.config import load_config
 from halubox.datasets.testfiles.reader import Suite, file_name, read_text
 from halubox.jail.modes import MODES
@@ -15,6 +14,7 @@ from halubox.model.errors import InputError
 from halubox.model.jobs import Checker, Compare, Job
 from halubox.model.limits import Limits
 from halubox.model.results import Result
+from halubox.plugins.languages import find_language, language_of, runner_classes
 from halubox.runner import Toolchain
 from halubox.validation.fields import as_text
 from halubox.validation.jobs import MAX_SOURCE, parse_compare, parse_field, parse_limits

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
-from halubox.core.registry import language_of, runner_classes, syntax_of
 from halubox.datasets.testfiles.reader import file_name, read_bytes, read_text
 from halubox.model.errors import InputError
 from halubox.model.results import Result
+from halubox.plugins.languages import language_of, runner_classes, syntax_of
 from halubox.validation.files import MOST_BYTES, MOST_FILES
 
 _ENTRY_NAMES = ("main", "__main__", "index", "solution")

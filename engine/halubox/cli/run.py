@@ -10,12 +10,12 @@ import msgspec
 
 from halubox.cli import display, options, status
 from halubox.core.engine import inline_engine
-from halubox.core.registry import find_language
 from halubox.core.scheduler import Inline
 from halubox.datasets.testfiles.reader import Suite, file_name, load_tests, read_text
 from halubox.model.errors import InputError, SandboxError
 from halubox.model.jobs import Job, Test
 from halubox.model.results import Error, Result
+from halubox.plugins.languages import find_language
 from halubox.validation.jobs import MAX_JOB_TEXT, MAX_SOURCE, parse_job
 
 MOST_TESTS_INLINE = 8

@@ -13,7 +13,7 @@ from halubox.core.cache import Cache
 from halubox.core.cells import Cells
 from halubox.core.diagnosis import tracer_library
 from halubox.core.once import Once
-from halubox.core.registry import BUGS, Registry, find_language
+from halubox.core.registry import Registry
 from halubox.core.scheduler import Inline, Scheduler
 from halubox.core.static import Inspection, inspect
 from halubox.core.tools import JobTools, Shared
@@ -23,6 +23,8 @@ from halubox.model.errors import HaluboxError, InputError, SandboxError
 from halubox.model.jobs import Checker, Job
 from halubox.model.limits import Limits
 from halubox.model.results import Result, TestResult
+from halubox.plugins.bugs import BUGS
+from halubox.plugins.languages import find_language
 from halubox.runner import Command, Runner, Source
 from halubox.validation.jobs import parse_job
 from halubox.validation.toolchains import parse_runners

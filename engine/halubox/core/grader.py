@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 
 from msgspec import UNSET, Struct, structs
 
-from halubox.core.registry import BUGS, log_bug
 from halubox.core.tools import BuildLimitError, JobTools
 from halubox.grading.compare import difference
 from halubox.grading.verdicts import PASSED, Finding, clipped_difference, of_breach, of_failure
@@ -14,6 +13,7 @@ from halubox.model.jobs import Compare, Job, Test
 from halubox.model.limits import MIB
 from halubox.model.outcome import Outcome
 from halubox.model.results import Difference, TestResult
+from halubox.plugins.bugs import BUGS, log_bug
 from halubox.runner import Attempt, Build, Program, Runner
 
 STDOUT_KEPT = 64 << 10

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from halubox.core.engine import Engine, inline_engine
-from halubox.core.registry import plugins, runner_classes
 from halubox.core.scheduler import Inline
 from halubox.jail.modes import MODES
 from halubox.model.errors import SandboxError
 from halubox.model.jobs import Job, Test
+from halubox.plugins.languages import runner_classes
+from halubox.plugins.loading import plugins
 
 SUM_TEST = Test(input="20 22\n", output="42\n")
 

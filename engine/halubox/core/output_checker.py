@@ -5,7 +5,6 @@ import re
 import msgspec
 
 from halubox.core.builds import build_program
-from halubox.core.registry import BUGS, blame, find_language
 from halubox.core.scheduler import Scheduler
 from halubox.core.tools import JobTools, Shared
 from halubox.grading.verdicts import of_breach
@@ -13,6 +12,8 @@ from halubox.model.errors import SandboxError
 from halubox.model.jobs import Checker, CheckerFunction
 from halubox.model.limits import MIB, Limits
 from halubox.model.outcome import Outcome
+from halubox.plugins.bugs import BUGS, blame
+from halubox.plugins.languages import find_language
 from halubox.runner import Attempt, Build, Program
 
 LIMITS = Limits(time=20, memory=2048)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import msgspec
 
-from halubox.core.registry import BUGS, find_language, runner_classes
 from halubox.core.tools import BuildLimitError, JobTools
 from halubox.core.trial import our_fault
 from halubox.model.results import Error
+from halubox.plugins.bugs import BUGS
+from halubox.plugins.languages import find_language, runner_classes
 from halubox.runner import Alarm, Project, Runner, Source
 from halubox.validation.fields import as_text
 from halubox.validation.jobs import as_code

@@ -11,7 +11,6 @@ from halubox.core.files import matching
 from halubox.core.grader import Grader, feed, program_for
 from halubox.core.ledger import Ledger
 from halubox.core.output_checker import OutputChecker
-from halubox.core.registry import BUGS, blame, log_bug, syntax_of
 from halubox.core.scheduler import Scheduler
 from halubox.core.starts import Starts
 from halubox.core.tools import BuildLimitError, JobTools, Shared
@@ -19,6 +18,8 @@ from halubox.grading.verdicts import Finding, of_compiler
 from halubox.model.errors import HaluboxError, InputError, SandboxError
 from halubox.model.jobs import Job
 from halubox.model.results import Compilation, Error, Result, TestResult, label
+from halubox.plugins.bugs import BUGS, blame, log_bug
+from halubox.plugins.languages import syntax_of
 from halubox.runner import Attempt, Build, Program, Runner
 
 # Tests go to a cell in batches, sized from the last one to take about this long.

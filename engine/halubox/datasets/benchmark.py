@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from halubox.core.registry import find_language
 from halubox.datasets.adapter import Code, Dataset, Problem
 from halubox.datasets.model import BadRow, Benchmark, Options, Sample
 from halubox.datasets.programs import make_job
@@ -17,6 +16,7 @@ from halubox.datasets.replies import VAGUE_KEYS, reply_key, reply_text
 from halubox.datasets.rows import Record, list_files, place_id, read_records, spelling, text
 from halubox.datasets.store import ProblemStore
 from halubox.model.errors import InputError
+from halubox.plugins.languages import find_language
 from halubox.validation.jobs import parse_tests
 
 _DEFAULTS = Options()

@@ -5,11 +5,11 @@ import re
 
 from msgspec import structs
 
-from halubox.core.registry import find_language, syntax_of
 from halubox.datasets.adapter import Problem
 from halubox.datasets.model import Options
 from halubox.extraction.sources import evident_language, extract_code, source_for_tests
 from halubox.model.jobs import Job
+from halubox.plugins.languages import find_language, syntax_of
 from halubox.validation.fields import as_text
 from halubox.validation.jobs import MAX_SOURCE
 

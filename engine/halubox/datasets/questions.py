@@ -6,7 +6,6 @@ import re
 
 from msgspec import Struct, structs
 
-from halubox.core.registry import find_language
 from halubox.datasets.adapter import Problem
 from halubox.datasets.formats.prompts import title, usual_prompt, usual_stops
 from halubox.datasets.model import BadRow, Options, Row
@@ -15,6 +14,7 @@ from halubox.datasets.rows import Record, list_files, read_records, text
 from halubox.datasets.store import ProblemStore
 from halubox.model.errors import InputError
 from halubox.model.jobs import Test
+from halubox.plugins.languages import find_language
 from halubox.validation.jobs import parse_tests
 
 _PLACEHOLDER = re.compile(r"\{(\{\w+\})\}|\{([^\W\d]\w*)\}")

@@ -2,13 +2,13 @@
 
 from itertools import islice
 
-from halubox.core.registry import plugin_classes
 from halubox.datasets.adapter import Dataset
 from halubox.datasets.formats import BUILT_IN
 from halubox.datasets.model import BadRow
 from halubox.datasets.replies import reply_key
 from halubox.datasets.rows import read_records
 from halubox.model.errors import InputError
+from halubox.plugins.loading import plugin_classes
 from halubox.validation.fields import show, suggestion
 
 ROWS_TRIED = 100

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from halubox.core.registry import syntax_of
 from halubox.datasets import Sample
 from halubox.fuzz.harness import Seeds
 from halubox.fuzz.oracle import Dropped, Oracle
@@ -17,6 +16,7 @@ from halubox.fuzz.trials import Judge, run_one
 from halubox.grading import values
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
+from halubox.plugins.languages import syntax_of
 
 STATEMENT_KEYS = ("text", "prompt", "description")
 

@@ -1,9 +1,9 @@
 """What an error's own words show: the survey's symptom type, and the name that was invented."""
 
-from halubox.core.registry import syntax_of
 from halubox.evaluate.records import Invented, Symptom
 from halubox.grading.degeneration.words import ends_unfinished, split_words, unmatched
 from halubox.model.results import Error, Result
+from halubox.plugins.languages import syntax_of
 from halubox.runner import Clue, Syntax
 
 _LIMITS = ("time_limit", "memory_limit", "output_limit")

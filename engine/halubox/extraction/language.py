@@ -3,7 +3,7 @@
 import functools
 from typing import NamedTuple
 
-from halubox.core.registry import runner_classes, syntax_of
+from halubox.plugins.languages import runner_classes, syntax_of
 from halubox.runner import Syntax
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from halubox.core.registry import runner_classes, syntax_of
 from halubox.extraction.bare import has_code, without_sentences
 from halubox.extraction.blocks import Piece, read_pieces
 from halubox.extraction.choice import answer_of
 from halubox.extraction.examples import without_examples
 from halubox.extraction.language import Language, language_of_tag, named_language
 from halubox.model.errors import InputError
+from halubox.plugins.languages import runner_classes, syntax_of
 from halubox.runner import Syntax
 
 _NEUTRAL_TAGS = ("", "text", "txt", "plaintext", "code")

@@ -5,12 +5,12 @@ from random import Random
 
 from msgspec import structs
 
-from halubox.core.registry import syntax_of
 from halubox.fuzz.harness import Harness, Input
 from halubox.fuzz.trials import Judge, reason, run_one
 from halubox.grading import values
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
+from halubox.plugins.languages import syntax_of
 
 REPEATS = 3
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from halubox.core.registry import runner_classes
 from halubox.fuzz.answers import DOUBLE_BITS, INT_BITS, LONG_BITS, Decimals, Usual, scalars
 from halubox.fuzz.harness import Harness, Input, answered
 from halubox.fuzz.trials import LIMIT_VERDICTS, Judge, reason, run_one
@@ -13,6 +12,7 @@ from halubox.grading import values
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
 from halubox.model.results import TestResult
+from halubox.plugins.languages import runner_classes
 
 KATTIS_ACCEPTS = 42
 LEAST_SECONDS, SEED_TIME_FACTOR = 0.25, 20

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-from halubox.core.registry import syntax_of
 from halubox.fuzz.domains.base import (
     CHARACTERS,
     EMPTY,
@@ -22,6 +21,7 @@ from halubox.fuzz.domains.base import (
 from halubox.fuzz.oracle import Dropped, Oracle
 from halubox.fuzz.space import Reach, Space
 from halubox.model.jobs import Job
+from halubox.plugins.languages import syntax_of
 
 PROBES = 6
 GROWTHS, WIDE_GROWTHS = (4, 32), (4, 32, 2**10, 2**25)

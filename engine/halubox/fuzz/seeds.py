@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec import UNSET, structs
 
-from halubox.core.registry import syntax_of
 from halubox.fuzz.answers import scalars
 from halubox.fuzz.domains.base import distinct, thinned
 from halubox.fuzz.harness import Harness, Seeds
@@ -13,6 +12,7 @@ from halubox.fuzz.trials import Judge, run_one
 from halubox.grading import values
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
+from halubox.plugins.languages import syntax_of
 from halubox.syntax import CALL_MARK, Rewriter
 
 MOST_SEEDS = 200

@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec import structs
 
-from halubox.core.registry import find_language, syntax_of
 from halubox.datasets.adapter import USUAL_LANGUAGE, Dataset, Problem, refuse_interactive
 from halubox.datasets.formats.apps import Apps, Taco
 from halubox.datasets.formats.bigcodebench import BigCodeBench
@@ -20,6 +19,7 @@ from halubox.datasets.rows import Record, text
 from halubox.extraction import extract_code
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
+from halubox.plugins.languages import find_language, syntax_of
 from halubox.rewards.plain import decoded, plain, present
 from halubox.validation.fields import wrong
 from halubox.validation.jobs import parse_checker, parse_compare, parse_limits, parse_tests

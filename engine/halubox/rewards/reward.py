@@ -9,12 +9,12 @@ from typing import Any
 
 from msgspec import structs
 
-from halubox.core.registry import find_language
 from halubox.datasets.replies import reply_text
 from halubox.model.errors import InputError, SandboxError
 from halubox.model.jobs import Compare, Job
 from halubox.model.limits import Limits
 from halubox.model.results import Result
+from halubox.plugins.languages import find_language
 from halubox.rewards.judging import Judgement, Unjudged, judge
 from halubox.rewards.plain import plain
 from halubox.rewards.pool import shared_sandbox

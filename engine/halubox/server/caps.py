@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from msgspec import UNSET, Struct, structs
 
-from halubox.core.registry import find_language
 from halubox.model.errors import HaluboxError, InputError
 from halubox.model.jobs import Checker, Job, Test
 from halubox.model.limits import MIB, Limits
+from halubox.plugins.languages import find_language
 from halubox.validation.jobs import parse_job
 
 CAPPED = tuple(key for key in Limits.__struct_fields__ if key != "deny_syscalls")

@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
-from halubox.core.registry import runner_classes
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
 from halubox.model.limits import Limits
 from halubox.model.results import Error, Hallucination, Result, TestResult
 from halubox.model.taxonomy import Verdict
+from halubox.plugins.languages import runner_classes
 from halubox.server.caps import Caps
 from halubox.server.files import Fetch, decode_files
 from halubox.validation.fields import as_text, wrong

@@ -2,8 +2,8 @@
 
 import random
 
-from halubox.core.registry import runner_classes
 from halubox.model.jobs import Job, Test
+from halubox.plugins.languages import runner_classes
 
 TESTS_IN_A_JOB = 5
 

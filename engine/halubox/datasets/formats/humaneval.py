@@ -5,7 +5,6 @@ from typing import ClassVar
 
 from msgspec import structs
 
-from halubox.core.registry import find_language
 from halubox.datasets.adapter import Dataset, Problem
 from halubox.datasets.formats.prompts import END_OF_BLOCK, usual_prompt
 from halubox.datasets.model import Row
@@ -13,6 +12,7 @@ from halubox.datasets.rows import Record, text
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
 from halubox.model.limits import Limits
+from halubox.plugins.languages import find_language
 
 _MBXP_LANGUAGES = {"MBPP": "python", "MBCPP": "cpp", "MBJP": "java", "MBJSP": "js", "MBPLP": "perl"}
 PLUS_LIMITS = Limits(time=60, memory=4096)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from halubox.core.registry import find_language
 from halubox.datasets.adapter import Dataset, Linker, Problem
 from halubox.datasets.model import Options, Row
 from halubox.datasets.rows import Record, as_list, nested, text
@@ -11,6 +10,7 @@ from halubox.datasets.store import ProblemStore
 from halubox.model.errors import InputError
 from halubox.model.jobs import Job, Test
 from halubox.model.limits import Limits
+from halubox.plugins.languages import find_language
 
 _CANDIDATE = re.compile(r"candidate = (?:\\&)?(\w+)|^ +check\((\w+)\)", re.MULTILINE)
 _LAST_SIGNATURE = re.compile(r"(\w+) ?\([^()\n]*\)[^()\n]*\s*\Z")

@@ -3,10 +3,10 @@
 import os
 import re
 
-from halubox.core.registry import language_of, runner_classes
 from halubox.datasets.testfiles.folders import Read, listing
 from halubox.model.errors import InputError
 from halubox.model.jobs import Checker
+from halubox.plugins.languages import language_of, runner_classes
 from halubox.validation.fields import file_name
 from halubox.validation.jobs import MAX_SOURCE
 
