@@ -7,6 +7,7 @@ import argparse
 import ast
 import collections
 import sys
+import warnings
 
 from msgspec import structs
 
@@ -27,7 +28,8 @@ RUNNERS = {"python": {"packages": list(PACKAGES.values())}}
 
 
 def imported(text):
-    nodes = list(ast.walk(ast.parse(text)))
+    with warnings.catch_warnings(action="ignore"):  # of invalid escapes in the tasks
+        nodes = list(ast.walk(ast.parse(text)))
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     return {name.partition(".")[0] for name in names} - sys.stdlib_module_names

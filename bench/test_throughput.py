@@ -116,7 +116,7 @@ def test_bigcodebench(race):
     ]
     with Sandbox(2, runners=bigcodebench.RUNNERS) as box:
         jobs = [
-            job for job, result in zip(jobs[::8], box.run_many(jobs[::8]), strict=True) if not result.error
+            job for job, result in zip(jobs[::6], box.run_many(jobs[::6]), strict=True) if not result.error
         ]
         folder = box.run("import numpy; print(numpy.__path__[0])", "python", [{"input": ""}]).tests[0].stdout
 

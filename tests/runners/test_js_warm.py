@@ -42,6 +42,8 @@ OTHERS = {
     "hidden import": "console.log(readline.x ?? 42);",
 }
 TESTS = [{"input": "42\n", "output": "42"}] * 2
+# Filling the heap takes seconds on a slow machine.
+AMPLE = {"time": 30}
 
 
 def sandbox(request, **choices):
@@ -79,14 +81,14 @@ def summary(result):
 
 @pytest.mark.parametrize("source", PASSING.values(), ids=PASSING)
 def test_a_fork_passes_what_a_new_node_passes(warm, plain, source):
-    forked, new = (box.run(MARK + source, "js", TESTS) for box in (warm, plain))
+    forked, new = (box.run(MARK + source, "js", TESTS, limits=AMPLE) for box in (warm, plain))
     assert (forked.verdict, summary(forked)) == ("passed", summary(new))
     assert [test.stderr for test in (*forked.tests, *new.tests)] == ["true", "true", "false", "false"]
 
 
 @pytest.mark.parametrize("source", OTHERS.values(), ids=OTHERS)
 def test_other_verdicts_and_labels_agree(warm, plain, source):
-    forked, new = (box.run(source, "js", TESTS[:1]) for box in (warm, plain))
+    forked, new = (box.run(source, "js", TESTS[:1], limits=AMPLE) for box in (warm, plain))
     assert (forked.verdict, forked.hallucination) == (new.verdict, new.hallucination)
     assert (forked.verdict == "passed") == ("Worker" in source)
 

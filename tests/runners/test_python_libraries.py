@@ -42,6 +42,12 @@ def test_numpy_draws_afresh(box):
     assert len(set(outputs)) == 12
 
 
+def test_pyarrow_starts_no_thread_that_would_rule_out_a_preload(box):
+    pytest.importorskip("pyarrow")
+    source = "import os, pyarrow\nprint(len(os.listdir('/proc/self/task')))"
+    assert box.run(source, "python", ONCE, limits={"time": 10}).tests[0].stdout == "1\n"
+
+
 def test_packages_come_from_wheels_alone(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "tiny-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("tiny.py", "N = 7")

@@ -35,8 +35,8 @@ def _within(path: str, folder: str) -> bool:
 def _resolve(path: str, links: dict[str, str]) -> str:
     """The real path, noting each symlink on the way."""
     real = "/"
-    for part in path.split("/"):
-        real = os.path.normpath(os.path.join(real, part))
+    for part in filter(None, path.split("/")):
+        real = os.path.normpath(f"{real.rstrip('/')}/{part}")
         if os.path.islink(real):
             target = _resolve(os.path.join(os.path.dirname(real), os.readlink(real)), links)
             links[real] = real = target
@@ -57,7 +57,7 @@ class Tree:
             wanted += _open_to_all(path) if other_user else [path]
         links: dict[str, str] = {}
         roots: list[str] = []
-        for real in sorted({_resolve(path, links) for path in wanted if os.path.exists(path)}):
+        for real in sorted({_resolve(path, links) for path in dict.fromkeys(wanted) if os.path.exists(path)}):
             if real in ("/", "/dev", "/proc", *WRITABLE):
                 raise InputError(f"{real} cannot be exposed to programs: name the library's own folder")
             if not any(_within(real, root) for root in roots):

@@ -1,7 +1,6 @@
 """Decides when a test gets a fork of a warm Node, and makes the addon that forks. See shim/warm.cjs."""
 
 import os
-import shutil
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
@@ -84,6 +83,8 @@ class Forks:
 
 
 async def _compile(tools: Tools) -> Mapping[str, bytes]:
+    import shutil  # It would slow the start of every command.
+
     compiler = next(filter(None, (shutil.which(name, path=COMPILER_FOLDERS) for name in COMPILERS)), None)
     if compiler is None:
         raise SandboxError("there is no C compiler")

@@ -45,6 +45,8 @@ class Builder:
         self.environment |= {
             "PATH": f"{_COMMANDS}:/usr/local/bin:/usr/bin:/bin",
             "HALUBOX_PYTHON": executable,
+            # pandas imports pyarrow, whose allocator would start a thread, and so rule out a preload.
+            "JE_ARROW_MALLOC_CONF": "background_thread:false",
         }
         if libraries:
             self.environment["PYTHONPATH"] = os.pathsep.join(libraries)

@@ -17,7 +17,7 @@ _ALWAYS_LOADED = frozenset(
     "collections itertools functools operator math heapq bisect sys os solution".split()
 )
 # Only a hint, so a parser is not worth its time: no module is preloaded that the text does not name.
-_IMPORT = re.compile(r"^(?:from ([\w.]++) import|import ([\w., ]++))", re.MULTILINE)
+_IMPORT = r"(?m)^(?:from ([\w.]++) import|import ([\w., ]++))"
 # It prints the seconds that the imports took, unless they left a thread or an open file, which no fork has.
 PROBE = """\
 import os, sys, time
@@ -42,7 +42,7 @@ class _Cost(NamedTuple):
 def imports_in(text: str) -> Modules:
     """Those at the top level, which the program is sure to reach."""
     names = set()
-    for found in _IMPORT.finditer(text):
+    for found in re.finditer(_IMPORT, text):
         names |= {found[1]} if found[1] else {part.split()[0] for part in found[2].split(",") if part.strip()}
     return frozenset(
         name for name in names - _ALWAYS_LOADED if name.isascii() and name[0].isalpha() and "__" not in name
@@ -64,9 +64,10 @@ class Preloads:
         self._age()
         libraries = frozenset(name for name in wanted if not self._is_standard(name))
         framework = wanted & {"unittest"}
-        candidates = dict.fromkeys(
-            [libraries | framework, *(frozenset([name]) | framework for name in libraries), wanted]
-        )
+        # Beside a library, a standard module gains too little to pay for a trial of each combination.
+        together = libraries | framework if libraries else wanted
+        alone = (frozenset([name]) | framework for name in sorted(libraries))
+        candidates = dict.fromkeys([libraries | framework, *alone, together])
         for candidate in filter(None, candidates):
             self._uses[candidate] += tests
             if self._uses[candidate] >= USES_WORTH_A_START and candidate not in self._adopted:
