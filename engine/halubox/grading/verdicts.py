@@ -75,6 +75,8 @@ def of_breach(outcome: Outcome, limits: Limits) -> Finding:
     verdict: Verdict
     subcategory: Subcategory = "computational_boundary"
     match outcome.breach:
+        case "time" if outcome.cpu_time < limits.time:
+            verdict, message = "time_limit", "used up the CPU time that the test or the program had allowed"
         case "time":
             verdict, message = "time_limit", f"used more than {limits.time:g} s of CPU time"
         case "wall":

@@ -96,13 +96,13 @@ class Builder:
         if (code := program.test_code) is None:
             return None
         from halubox_python.testcode import is_idle
-        from halubox_python.testplan import plan_of
+        from halubox_python.testplan import plan_of, unsealed_plan_of
 
         if is_idle(code):
             raise idle_test_error("end it with a call of its checks, as in `check(add)`")
         if not (program.sealed or any(word in code for word in _PLANNED)):
             return None
-        plan = plan_of(code)
+        plan = plan_of(code) if program.sealed else unsealed_plan_of(code)
         own = {name.partition("/")[0].removesuffix(".py") for name in program.files} | {
             "solution",
             "main",

@@ -63,6 +63,19 @@ def _imported(node: ast.AST) -> list[str]:
     return [node.module or ""] if isinstance(node, ast.ImportFrom) else []
 
 
+def _first_imports(tree: ast.Module) -> frozenset[str]:
+    return frozenset(name.partition(".")[0] for node in tree.body for name in _imported(node))
+
+
+@lru_cache(maxsize=1024)
+def unsealed_plan_of(code: str) -> Plan:
+    """Plain test code that shares the solution's process needs only its imports, which are quick to find."""
+    tree = parse(code)
+    if tree and "solution" not in code and not any(map(is_case, tree.body)):
+        return Plan(imports=_first_imports(tree))
+    return plan_of(code)
+
+
 @lru_cache(maxsize=1024)
 def plan_of(code: str) -> Plan:
     """Code that does not parse alone, because it goes on from the solution, gets an empty plan."""
@@ -100,8 +113,7 @@ def plan_of(code: str) -> Plan:
         modules=tuple(sorted({f"{owner}.{name}" for owner, name in members if owner in modules})),
         offered=tuple(_offered(tree, set(loads))),
         defined=frozenset(node.name for node in tree.body if isinstance(node, ast.FunctionDef)),
-        imports=frozenset(name.partition(".")[0] for node in tree.body for name in _imported(node))
-        | {name for name in framework if name == "pytest"},
+        imports=_first_imports(tree) | {name for name in framework if name == "pytest"},
         can_be_sealed=_can_be_sealed(nodes, packages, unbound, members),
     )
 

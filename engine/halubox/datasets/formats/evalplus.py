@@ -5,6 +5,7 @@ The tables of single tasks are EvalPlus's published rules (github.com/evalplus/e
 """
 
 import functools
+import math
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -132,15 +133,14 @@ class EvalPlus(Dataset):
             raise InputError("'entry_point' must be the name of the function")
         rule, tolerance = _look_up(_RULES, name, ""), as_number(row.get("atol"), {}) or 0.0
         answers = self._answers(row, name, rule)
+        seconds = max(LEAST_SECONDS, math.ceil(TIMES_THE_REFERENCE * answers.seconds))
+        checks = _cell_text().partition("# Only the reference")[0]
+        settings = f"{rule!r}, {tolerance!r}, {seconds}"
         tests = [
-            Test(
-                name=group,
-                code=f"{_cell_text()}\n_evalplus_check({name}, {packed!r}, {rule!r}, {tolerance!r})\n",
-            )
+            Test(name=group, code=f"{checks}assert _evalplus_check({name}, {packed!r}, {settings})\n")
             for group in GROUPS
             if (packed := answers.packed.get(group))
         ]
-        seconds = min(LEAST_SECONDS + int(TIMES_THE_REFERENCE * answers.seconds), MOST_SECONDS)
-        limits = Limits(time=seconds, memory=MEMORY)
+        limits = Limits(time=MOST_SECONDS, memory=MEMORY)
         job = Job(language="python", source="", tests=tests, limits=limits, fail_fast=True)
         return Problem(job=job, prompt=text(row, "prompt"), entry_point=name, as_module=True)

@@ -5,33 +5,14 @@ Its names start with an underscore, so that they hide none of the program's.
 
 import binascii as _binascii
 import pickle as _pickle
+import resource as _resource
+import time as _time
 import zlib as _zlib
 from collections.abc import Callable as _Callable
 from typing import Any as _Any
 
 _LARGEST_ANSWER, _BY_DIGEST = 50_000, "an answer that is known by its digest"
 _Function = _Callable[..., _Any]
-
-
-def _evalplus_deep(value: _Any) -> _Any:
-    return tuple(map(_evalplus_deep, value)) if isinstance(value, list) else value
-
-
-def _evalplus_shaped(value: _Any, shape: str) -> _Any:
-    """JSON has lists only, so MBPP+ says for some tasks what its arguments were."""
-    shapes: dict[str, _Function] = {
-        "same": lambda same: same,
-        "tuple": tuple,
-        "float": float,
-        "complex": complex,
-        "deep": _evalplus_deep,
-        "rows": lambda rows: [tuple(row) for row in rows],
-        "table": lambda rows: tuple(tuple(row) for row in rows),
-        "mixed": lambda items: tuple(tuple(item) if isinstance(item, list) else item for item in items),
-        "sets": lambda items: [set(item) if isinstance(item, list) and item else {} for item in items],
-        "values": lambda pairs: {key: tuple(item) for key, item in pairs.items()},
-    }
-    return shapes[shape](value)
 
 
 def _evalplus_digest(value: _Any) -> int:
@@ -45,20 +26,6 @@ def _evalplus_digest(value: _Any) -> int:
         is_flat = set(map(type, value)) <= {int, float, bool}
         return hash((isinstance(value, list), tuple(value if is_flat else map(_evalplus_digest, value))))
     return hash(value) if isinstance(value, (int, float, complex)) else -(value is None)
-
-
-def _evalplus_record(function: _Function, inputs: list[_Any], shapes: list[str], rule: str) -> bytes:
-    """The reference's answers beside their inputs, packed."""
-    inputs = [
-        [_evalplus_shaped(one, shapes[min(n, len(shapes) - 1)]) for n, one in enumerate(row)]
-        for row in inputs
-    ]
-    answers = [function(*arguments) for arguments in _pickle.loads(_pickle.dumps(inputs))]
-    answers = [answer is not None for answer in answers] if rule == "not none" else answers
-    for index, answer in enumerate(answers if not rule else ()):
-        if len(_pickle.dumps(answer)) > _LARGEST_ANSWER:
-            answers[index] = (_BY_DIGEST, _evalplus_digest(answer))
-    return _binascii.b2a_base64(_zlib.compress(_pickle.dumps((inputs, answers), 4)), newline=False)
 
 
 def _evalplus_close(actual: _Any, expected: _Any, tolerance: float) -> bool:
@@ -101,11 +68,53 @@ def _evalplus_accepts(
     return bool(tolerance) and type(actual) is type(expected) and _evalplus_close(actual, expected, tolerance)
 
 
-def _evalplus_check(function: _Function, packed: str, rule: str, tolerance: float) -> None:
+def _evalplus_check(function: _Function, packed: str, rule: str, tolerance: float, seconds: int) -> bool:
+    """Each call has `seconds` of its own, within the limit of the whole test."""
+    whole, hard = _resource.getrlimit(_resource.RLIMIT_CPU)
     inputs, answers = _pickle.loads(_zlib.decompress(_binascii.a2b_base64(packed)))
     for arguments, expected in zip(inputs, answers):  # noqa: B905
+        _resource.setrlimit(_resource.RLIMIT_CPU, (min(round(_time.process_time()) + seconds, whole), hard))
         actual = function(*arguments)
         if rule or not actual == expected:  # noqa: SIM201 (an object may answer `!=` as it likes)
             assert _evalplus_accepts(actual, expected, arguments, rule, tolerance), (
                 "not the reference's answer"
             )
+    return True
+
+
+# Only the reference needs what follows.
+
+
+def _evalplus_deep(value: _Any) -> _Any:
+    return tuple(map(_evalplus_deep, value)) if isinstance(value, list) else value
+
+
+def _evalplus_shaped(value: _Any, shape: str) -> _Any:
+    """JSON has lists only, so MBPP+ says for some tasks what its arguments were."""
+    shapes: dict[str, _Function] = {
+        "same": lambda same: same,
+        "tuple": tuple,
+        "float": float,
+        "complex": complex,
+        "deep": _evalplus_deep,
+        "rows": lambda rows: [tuple(row) for row in rows],
+        "table": lambda rows: tuple(tuple(row) for row in rows),
+        "mixed": lambda items: tuple(tuple(item) if isinstance(item, list) else item for item in items),
+        "sets": lambda items: [set(item) if isinstance(item, list) and item else {} for item in items],
+        "values": lambda pairs: {key: tuple(item) for key, item in pairs.items()},
+    }
+    return shapes[shape](value)
+
+
+def _evalplus_record(function: _Function, inputs: list[_Any], shapes: list[str], rule: str) -> bytes:
+    """The reference's answers beside their inputs, packed."""
+    inputs = [
+        [_evalplus_shaped(one, shapes[min(n, len(shapes) - 1)]) for n, one in enumerate(row)]
+        for row in inputs
+    ]
+    answers = [function(*arguments) for arguments in _pickle.loads(_pickle.dumps(inputs))]
+    answers = [answer is not None for answer in answers] if rule == "not none" else answers
+    for index, answer in enumerate(answers if not rule else ()):
+        if len(_pickle.dumps(answer)) > _LARGEST_ANSWER:
+            answers[index] = (_BY_DIGEST, _evalplus_digest(answer))
+    return _binascii.b2a_base64(_zlib.compress(_pickle.dumps((inputs, answers), 4)), newline=False)
