@@ -119,7 +119,8 @@ class Compiler:
     ) -> Build:
         abilities = await self._probe(tools)
         flags = self._compile_flags(abilities)
-        header = () if standard else await self._header_flags(program, tools, abilities, "plain", flags)
+        variant = "older" if standard else "plain"
+        header = await self._header_flags(program, tools, abilities, variant, flags + standard)
         shim = await self._shim("shim", tools, calling=calling)
         objects = await self._objects(program, tools, flags + standard)
         if objects.failure:
