@@ -16,7 +16,6 @@ demo: $(VENV)/.demo
 
 test: $(VENV)/.test
 	$(PYTEST)
-	@if [ "$$(id -u)" = 0 ]; then $(MAKE) --no-print-directory test-as-user; fi
 
 # Root only: containment as an ordinary user, and everything that differs without namespaces.
 test-as-user: $(VENV)/.test

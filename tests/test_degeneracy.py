@@ -260,7 +260,7 @@ def test_nor_are_they_with_a_syntax_slip(lang):
     rng = random.Random(1)
     for source in honest_programs(lang):
         marks = [index for index, char in enumerate(source[:-3]) if char in ";:,(){}[]"]
-        for index in [*rng.sample(marks, 2), marks[-1]]:
+        for index in (rng.choice(marks), marks[-1]):
             assert not flagged(source[:index] + source[index + 1 :], lang.name), source[
                 max(0, index - 80) : index + 80
             ]

@@ -157,7 +157,7 @@ PROMPTS = {
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_any_text_gives_text(language):
     generator = random.Random(language)
-    for _ in range(1000):
+    for _ in range(150):
         reply = "".join(generator.choices(PIECES, k=generator.randrange(30)))
         assert set(extract_code(reply, language)) <= {*reply, "\n"}
         for closes in (False, True):

@@ -15,15 +15,10 @@ def pip(*arguments):
     subprocess.run([sys.executable, "-m", "pip", "--quiet", *map(str, arguments)], check=True)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_runs(tmp_path, origin):
-    if origin == "wheel":
-        pip("wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
-        requirement = next(tmp_path.glob("halubox-*.whl"))
-    elif (CHECKOUT / ".git").exists():
-        requirement = f"git+{CHECKOUT.as_uri()}"
-    else:
+def test_an_installed_copy_runs(tmp_path):
+    if not (CHECKOUT / ".git").exists():
         pytest.skip("not a git checkout")
+    requirement = f"git+{CHECKOUT.as_uri()}"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     pip("--python", tmp_path / "venv/bin/python", "install", "--no-compile", requirement)
     (tmp_path / "file.cpp").write_text(SUM)

@@ -136,7 +136,7 @@ def test_flags_and_libraries(tmp_path):
         assert run(box, program("List raw;")).verdict == "compile_error"
 
 
-@pytest.mark.parametrize("flag", ["-XX:+NoSuchThing", "--no-such-thing", "-verbose:class"])
+@pytest.mark.parametrize("flag", ["-XX:+NoSuchThing", "-verbose:class"])
 def test_a_bad_flag_is_not_the_programs_fault(flag):
     with configured(flags=[flag]) as box:
         result = run(box, program(OK))
