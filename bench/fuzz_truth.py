@@ -1,8 +1,12 @@
-"""CodeT's samples that pass HumanEval, each marked right or wrong by HumanEval+. See fuzz_yardstick.py."""
+"""Real samples that pass their problem's tests, marked right or wrong by EvalPlus. See fuzz_yardstick.py."""
 
 import collections
+import gzip
 import json
 import random
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -10,10 +14,45 @@ from convert_codet import DATA, codet_samples, read_rows
 from halubox import Limits
 from halubox.datasets import open_benchmark
 
-HUMANEVAL = DATA.parent / "humaneval" / "HumanEval.jsonl.gz"
-PLUS_TESTS = DATA.parent / "evalplus" / "HumanEvalPlus-OriginFmt.jsonl.gz"
+HUMANEVAL = DATA.parent / "humaneval/HumanEval.jsonl.gz"
+MBPP = DATA.parent / "mbxp/mbpp_release_v1.jsonl"
 PER_PROBLEM = 12
-GIVEN_SECONDS, PLUS_SECONDS = 0.3, 8
+GIVEN_LIMITS = Limits(time=0.3, memory=1024)
+
+
+def plus_rows(name):
+    """EvalPlus's own rows, by the number of their task."""
+    with gzip.open(DATA.parent / f"evalplus/{name}.jsonl.gz") as lines:
+        return {number_of(row): row for row in map(json.loads, lines)}
+
+
+def number_of(row):
+    return int(str(row["task_id"]).rpartition("/")[2])
+
+
+def chat_samples():
+    for row in read_rows(DATA.parent / "multipl-e/open_humaneval_python.jsonl"):
+        yield {"task_id": row["task_id"], "completion": row["gpt_solution"]}
+
+
+def mbpp_samples():
+    """Those whose function MBPP+ has under the same name."""
+    names = {number: row["entry_point"] for number, row in plus_rows("MbppPlus").items()}
+    same = {row["task_id"] for row in read_rows(MBPP) if names.get(number_of(row)) == row["entry_point"]}
+    return (row for row in read_rows(MBPP.with_name("mbpp_samples.jsonl")) if row["task_id"] in same)
+
+
+class Source(NamedTuple):
+    samples: Callable
+    problems: Path
+    plus: str
+
+
+SOURCES = {
+    "codet": Source(codet_samples, HUMANEVAL, "HumanEvalPlus"),
+    "chat": Source(chat_samples, HUMANEVAL, "HumanEvalPlus"),
+    "mbpp": Source(mbpp_samples, MBPP, "MbppPlus"),
+}
 
 
 def write_rows(path, rows):
@@ -21,30 +60,31 @@ def write_rows(path, rows):
     return path
 
 
-def verdicts(box, path, problems, seconds):
-    limits = Limits(time=seconds, memory=1024)
-    jobs = (sample.job for sample in open_benchmark(path, problems).samples())
-    results = box.run_many(structs.replace(job, limits=limits, diagnose=False) for job in jobs)
-    return [result.verdict for result in results]
+def verdicts(box, samples, limits=None):
+    jobs = (structs.replace(one.job, limits=limits or one.job.limits, diagnose=False) for one in samples)
+    return [result.verdict for result in box.run_many(jobs)]
 
 
-def passing_samples(box, folder):
+def passing_samples(box, source, folder):
     """Different programs, and few of each problem, so that the easy problems do not outweigh the rest."""
-    rows = list({(row["task_id"], row["completion"].strip()): row for row in codet_samples()}.values())
+    rows = list({(row["task_id"], row["completion"].strip()): row for row in source.samples()}.values())
     random.Random(0).shuffle(rows)
-    found = verdicts(box, write_rows(folder / "all.jsonl", rows), HUMANEVAL, GIVEN_SECONDS)
+    samples = list(open_benchmark(write_rows(folder / "all.jsonl", rows), source.problems).samples())
     problems = collections.defaultdict(list)
-    for row, verdict in zip(rows, found, strict=True):
+    for row, sample, verdict in zip(rows, samples, verdicts(box, samples, GIVEN_LIMITS), strict=True):
         if verdict == "passed":
-            problems[row["task_id"]].append(row)
-    return [row for task in sorted(problems) for row in problems[task][:PER_PROBLEM]]
+            problems[number_of(row)].append((row, sample.job.source))
+    return [pair for number in sorted(problems) for pair in problems[number][:PER_PROBLEM]]
 
 
-def marked_samples(box, folder):
-    """Rows of `task_id`, `completion` and `truth`, which is the verdict of HumanEval+. They are cached."""
-    saved = folder / "truth.jsonl"
+def marked_samples(box, name, folder):
+    """Rows of `task_id`, `completion` and `truth`, which is the verdict of EvalPlus. They are cached."""
+    source, saved = SOURCES[name], folder / f"{name}-truth.jsonl"
     if not saved.exists():
-        rows = passing_samples(box, folder)
-        found = verdicts(box, write_rows(folder / "passing.jsonl", rows), PLUS_TESTS, PLUS_SECONDS)
-        write_rows(saved, [row | {"truth": verdict} for row, verdict in zip(rows, found, strict=True)])
+        passing, plus = passing_samples(box, source, folder), plus_rows(source.plus)
+        whole = [{"task_id": plus[number_of(row)]["task_id"], "solution": text} for row, text in passing]
+        problems = DATA.parent / f"evalplus/{source.plus}.jsonl.gz"
+        samples = open_benchmark(write_rows(folder / "passing.jsonl", whole), problems).samples()
+        found = verdicts(box, samples)
+        write_rows(saved, [row | {"truth": one} for (row, _), one in zip(passing, found, strict=True)])
     return read_rows(saved)

@@ -1,35 +1,33 @@
 """How many wrong programs FuzzEval catches, and how many right ones it blames.
 
-python bench/fuzz_yardstick.py [--half tuning|held-out] [--contract] [--wide] [--apart] [--out FOLDER]
+python bench/fuzz_yardstick.py [--samples codet|chat|mbpp] [--half even|odd] [--contract] [--wide] [--apart]
 
-The programs are CodeT's samples that pass HumanEval, and HumanEval+ says which of them are wrong.
-Problems with even numbers are for tuning, and those with odd numbers for reporting.
+The programs are real samples that pass HumanEval or MBPP, and EvalPlus says which of them are wrong.
+CodeT's are for tuning, and the others for reporting.
 """
 
 import argparse
 import collections
-import gzip
-import json
 from pathlib import Path
 
 from msgspec import structs
 
 from fuzz_batches import Batches
-from fuzz_truth import HUMANEVAL, PLUS_TESTS, marked_samples, write_rows
+from fuzz_truth import SOURCES, marked_samples, number_of, plus_rows, write_rows
 from halubox import Sandbox
 from halubox.datasets import open_benchmark
+from halubox.datasets.rows import read_records
 from halubox.evaluate.fuzz_suites import FuzzPlan, make_suite
 from halubox.fuzz.behaviour import task_seeds
 from halubox.fuzz.differential import COUNT
 
+PARITIES = {"even": (0,), "odd": (1,), None: (0, 1)}
 
-def problems_file(folder, with_contract):
-    """HumanEval's own rows, so its references and tests, and if wanted the contracts of HumanEval+."""
-    if not with_contract:
-        return HUMANEVAL
-    with gzip.open(HUMANEVAL) as rows, gzip.open(PLUS_TESTS.with_name("HumanEvalPlus.jsonl.gz")) as plus:
-        contracts = {row["task_id"]: row["contract"] for row in map(json.loads, plus)}
-        joined = [row | {"contract": contracts[row["task_id"]]} for row in map(json.loads, rows)]
+
+def with_contracts(source, folder):
+    """The benchmark's own rows, so its references and tests, with EvalPlus's contracts."""
+    plus, rows = plus_rows(source.plus), (record.row for record in read_records([str(source.problems)]))
+    joined = [row | {"contract": plus[number_of(row)]["contract"]} for row in rows if number_of(row) in plus]
     return write_rows(folder / "contracts.jsonl", joined)
 
 
@@ -71,7 +69,8 @@ def table(outcomes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--half", choices=("tuning", "held-out"), default="held-out")
+    parser.add_argument("--samples", choices=SOURCES, default="codet")
+    parser.add_argument("--half", choices=("even", "odd"), help="of the problems, by their numbers")
     parser.add_argument("--contract", action="store_true")
     parser.add_argument("--wide", action="store_true")
     parser.add_argument("--apart", action="store_true", help="a process for each test, as in eval")
@@ -79,11 +78,12 @@ def main():
     parser.add_argument("--out", type=Path, default=Path(".venv/yardstick"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    plan, parity = FuzzPlan(COUNT, options.seed, options.wide), options.half == "held-out"
+    plan, source = FuzzPlan(COUNT, options.seed, options.wide), SOURCES[options.samples]
     with Sandbox() as box:
-        rows = [row for row in marked_samples(box, options.out) if int(row["task_id"][-1]) % 2 == parity]
-        path = write_rows(options.out / f"{options.half}.jsonl", rows)
-        benchmark = open_benchmark(path, problems_file(options.out, options.contract))
+        marked = marked_samples(box, options.samples, options.out)
+        rows = [row for row in marked if number_of(row) % 2 in PARITIES[options.half]]
+        problems = with_contracts(source, options.out) if options.contract else source.problems
+        benchmark = open_benchmark(write_rows(options.out / "chosen.jsonl", rows), problems)
         judge = box if options.apart else Batches(box)
         tasks, outcomes = collections.defaultdict(list), []
         for sample in benchmark.samples():

@@ -85,7 +85,8 @@ def _is_taken(space: Space, oracle: Oracle, way: str, chance: Random, *, wide: b
     inputs = list({repr(given): given for given in (first, *more) if given is not None}.values())
     dropped, stalls = Dropped(), oracle.stalls
     oracle.tests_for(inputs, dropped, patience=1)
-    return oracle.stalls == stalls and (wide or way in SIZES or not dropped.reference)
+    # An empty list may be refused where a list with an empty string is not.
+    return oracle.stalls == stalls and (wide or way in (*SIZES, EMPTY) or not dropped.reference)
 
 
 def find_reach(space: Space, oracle: Oracle, hints: Hints, seed: str, *, calls: bool, wide: bool) -> Reach:

@@ -77,7 +77,7 @@ class Follows(NamedTuple):
 
 
 class Below(NamedTuple):
-    """Integers that never exceed another measure: an index, or the lower of two ends."""
+    """Integers that never exceed another measure: the lower of two ends, or an index from `least` on."""
 
     own: Measure
     other: Measure
@@ -87,7 +87,10 @@ class Below(NamedTuple):
 
     def holds(self, row: Row) -> bool:
         limit = self.other.one_in(row)
-        return limit is not None and all(number <= limit + self.offset for number in self.own.all_in(row))
+        numbers = self.own.all_in(row)
+        if self.way != ORDER and any(number < self.least for number in numbers):
+            return False
+        return limit is not None and all(number <= limit + self.offset for number in numbers)
 
     def impose(self, row: Row) -> Row:
         top = (self.other.one_in(row) or 0) + self.offset
@@ -96,7 +99,8 @@ class Below(NamedTuple):
             row[low], row[high] = row[high], row[low]
             return row
         span = max(1, top - self.least + 1)
-        return list(_changed(row, self.own.path, lambda n: n if n <= top else self.least + n % span))
+        fits = range(self.least, top + 1)
+        return list(_changed(row, self.own.path, lambda n: n if n in fits else self.least + n % span))
 
 
 @dataclass
