@@ -115,9 +115,7 @@ def test_bigcodebench(race):
         job for job, _ in bigcodebench.references({"numpy", "pandas"}) if bigcodebench.imported(job.source)
     ]
     with Sandbox(2, runners=bigcodebench.RUNNERS) as box:
-        jobs = [
-            job for job, result in zip(jobs[::6], box.run_many(jobs[::6]), strict=True) if not result.error
-        ]
+        jobs = [job for job, result in zip(jobs, box.run_many(jobs), strict=True) if not result.error]
         folder = box.run("import numpy; print(numpy.__path__[0])", "python", [{"input": ""}]).tests[0].stdout
 
         def plain(jobs):
