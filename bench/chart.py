@@ -7,11 +7,12 @@ import json
 import sys
 from html import escape
 from pathlib import Path
+from textwrap import shorten
 
 WIDTH, LEFT, ROW, SCALE, LONGEST = 720, 190, 22, 30, 15.5
 OURS, THEIRS = "#1f6feb", "#9aa4af"
 SECTIONS = (
-    ("whole evaluation, ", "Whole evaluations, over the benchmark's own grader"),
+    ("whole evaluation, ", "Whole evaluations (HumanEval+ over the evalplus package)"),
     ("MBXP, ", "MBXP samples, build and run"),
     ("Python that imports ", "Python that imports libraries"),
     ("50 tiny tests a job, ", "Jobs of 50 tiny tests"),
@@ -24,7 +25,8 @@ def sections(rows):
     rivals = [(name, humaneval[name][0], THEIRS) for name in names]
     for start, title in SECTIONS:
         chosen = [row for row in rows if row["work"].startswith(start)]
-        bars = [(row["work"].removeprefix(start)[:26], row["ratios"]["halubox"][0], OURS) for row in chosen]
+        names = [shorten(row["work"].removeprefix(start), 26, placeholder=" …") for row in chosen]
+        bars = [(name, row["ratios"]["halubox"][0], OURS) for name, row in zip(names, chosen, strict=True)]
         yield title, bars
         if start == SECTIONS[0][0]:
             yield "HumanEval solutions", [("halubox", humaneval["halubox"][0], OURS), *rivals]

@@ -15,7 +15,7 @@ ROWS = []
 
 
 def pytest_addoption(parser):
-    parser.addoption("--rounds", type=int, default=5)
+    parser.addoption("--rounds", type=int, default=3)
     parser.addoption("--ratios", type=Path, help="save the table here, for chart.py")
 
 

@@ -64,7 +64,7 @@ def step(space, code):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--ratios", type=Path, help="add the result to this table, for chart.py")
     args = parser.parse_args()
     chosen, ratios = tasks()[:: args.every], []
