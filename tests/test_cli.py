@@ -1,6 +1,8 @@
 """`sandbox run` and `sandbox doctor`."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -120,3 +122,20 @@ def test_doctor_tries_each_language_and_mode(tmp_path):
     assert "no-such-perl" in health["languages"]["perl"]["problem"]
     assert list(health["isolation"]) == ["namespaces", "nsjail", "landlock"]
     assert "disk" in health["isolation"][health["auto"]]["enforces"]
+
+
+def test_an_interrupt_that_lands_in_a_finaliser_still_stops_the_command():
+    code = """if 1:
+        import signal, sys, time
+        from halubox.cli import dispatch, doctor
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        class Unlucky:
+            def __del__(self): signal.raise_signal(signal.SIGINT)
+        def work(**_):
+            Unlucky()
+            time.sleep(10)
+        doctor.command.callback = work
+        sys.exit(dispatch.dispatch())
+    """
+    done = subprocess.run([sys.executable, "-c", code, "doctor"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.strip()) == (130, "")

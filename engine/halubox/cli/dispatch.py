@@ -42,7 +42,19 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that arrives while a finaliser runs."""
+    if lost.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(lost)
+        return
+    import signal
+    import threading
+
+    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+
+
 def dispatch() -> int:
+    sys.unraisablehook = _repeat_lost_interrupt
     if os.environ.get("NO_COLOR"):
         _sandbox.context_settings["color"] = False
     for stream in (sys.stdout, sys.stderr):
