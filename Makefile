@@ -5,7 +5,7 @@ PYTEST = $(BIN)/python -m pytest -q -n 3
 # Set-up leaves the largest libraries to be compiled as they are imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-as-user matrix bench lint
+.PHONY: demo test test-slow test-as-user matrix bench lint
 
 demo: $(VENV)/.demo
 	@for program in sum.py overflow.cpp OffByOne.java invented.js missing.pl; do \
@@ -15,7 +15,10 @@ demo: $(VENV)/.demo
 	done
 
 test: $(VENV)/.test
-	$(PYTEST)
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(VENV)/.test
+	$(PYTEST) -m slow
 
 # Root only: containment as an ordinary user, and everything that differs without namespaces.
 test-as-user: $(VENV)/.test

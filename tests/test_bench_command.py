@@ -9,6 +9,7 @@ from command_line import sandbox
 QUICK = ("bench", "--language", "python", "--seconds", "0.05", "--workers", "2")
 
 
+@pytest.mark.slow
 def test_a_saved_run_can_be_compared_with(tmp_path):
     saved = json.loads(sandbox(*QUICK, "--json").stdout)
     rate = saved["languages"]["python"]

@@ -256,6 +256,7 @@ def test_long_regular_programs_are_not_degenerate(lang):
         assert never_flagged(source, lang.name), source[-300:]
 
 
+@pytest.mark.slow
 def test_nor_are_they_with_a_syntax_slip(lang):
     rng = random.Random(1)
     for source in honest_programs(lang):

@@ -15,6 +15,7 @@ def pip(*arguments):
     subprocess.run([sys.executable, "-m", "pip", "--quiet", *map(str, arguments)], check=True)
 
 
+@pytest.mark.slow
 def test_an_installed_copy_runs(tmp_path):
     if not (CHECKOUT / ".git").exists():
         pytest.skip("not a git checkout")

@@ -25,6 +25,7 @@ SETTINGS = {
 }
 
 
+@pytest.mark.slow
 def test_on_a_local_cluster(request):
     """One test for all, so that parallel runs of the suite still start one cluster."""
     if not find_spec("ray"):

@@ -281,6 +281,7 @@ def read(reader, text):
 
 
 @pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.slow
 def test_draws_and_shrinks_keep_the_layout(name):
     reader, seeds, varies, least = FAMILIES[name]
     space = stdin_spaces(seeds)[0]

@@ -54,6 +54,7 @@ def test_wide_opens_what_the_text_closes(box):
         ({"contract": "\n    assert n >= 0\n"}, ["--wide"], False),
     ],
 )
+@pytest.mark.slow
 def test_eval_goes_as_far_as_a_contract_or_wide_allows(tmp_path, extra, flags, caught):
     problem = {
         "task_id": "t",

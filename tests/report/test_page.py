@@ -1,6 +1,8 @@
 import json
 import os
 
+import pytest
+
 from command_line import sandbox
 from halubox.evaluate.records import BadRow, BrokenProblem, NameCount, References
 from halubox.report import entries
@@ -111,6 +113,7 @@ def test_the_policy_stops_an_added_script(browser, visit, make_run, sample, tmp_
     page.close()
 
 
+@pytest.mark.slow
 def test_twenty_thousand_failures(visit, make_run, sample, tmp_path):
     source = "def f(x):\n" + "    x += 1\n" * 30
     rows = [sample(n, "wrong_answer", "logic_deviation", source=f"{source}# <{n}>") for n in range(20_000)]

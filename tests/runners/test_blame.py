@@ -70,6 +70,7 @@ def test_a_cache_removed_during_a_build_fails_no_program(tmp_path, monkeypatch):
         ("java", "public class Main { public static void main(String[] a) { System.out.print(1); } } //"),
     ],
 )
+@pytest.mark.slow
 def test_a_disk_with_no_room_for_optional_assets_fails_no_program(tmp_path, monkeypatch, language, source):
     monkeypatch.setenv("HALUBOX_CACHE", str(tmp_path))
     write = Cache._write_asset

@@ -34,6 +34,7 @@ def test_nested_values_come_back(box):
     passes(box, BITS + NESTED, ([ALL], ALL))
 
 
+@pytest.mark.slow
 def test_random_and_large_values_come_back(box):
     rng = random.Random(1)
     texts = ["".join(chr(rng.randrange(rng.choice((128, 0xD800)))) for _ in range(9)) for _ in range(200)]

@@ -96,6 +96,7 @@ def test_only_leading_standard_headers_are_precompiled(source, expected):
     assert precompilable(source) == expected
 
 
+@pytest.mark.slow
 def test_a_precompiled_header_is_made_in_a_batch_and_changes_no_meaning(box):
     sources = [f"{BITS}int main() {{ std::map<int, int> m{n}; }}" for n in range(8)]
     sources.append("#include <iostream>\nint main() { std::map<int, int> m; }")

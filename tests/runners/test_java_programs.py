@@ -122,6 +122,7 @@ def test_flags_are_routed():
     )
 
 
+@pytest.mark.slow
 def test_flags_and_libraries(tmp_path):
     for name in ("InFolder", "InJar"):
         (tmp_path / f"{name}.java").write_text(f"package lib; public class {name} {{ public static int x; }}")
@@ -137,6 +138,7 @@ def test_flags_and_libraries(tmp_path):
 
 
 @pytest.mark.parametrize("flag", ["-XX:+NoSuchThing", "-verbose:class"])
+@pytest.mark.slow
 def test_a_bad_flag_is_not_the_programs_fault(flag):
     with configured(flags=[flag]) as box:
         result = run(box, program(OK))
@@ -152,6 +154,7 @@ def test_a_jre_is_refused_with_the_remedy(tmp_path):
 
 
 @pytest.mark.parametrize("java", OTHER_JDKS)
+@pytest.mark.slow
 def test_other_jdks(java):
     with configured(executable=java) as box:
         version = box.run(

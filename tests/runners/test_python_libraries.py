@@ -48,6 +48,7 @@ def test_pyarrow_starts_no_thread_that_would_rule_out_a_preload(box):
     assert box.run(source, "python", ONCE, limits={"time": 10}).tests[0].stdout == "1\n"
 
 
+@pytest.mark.slow
 def test_packages_come_from_wheels_alone(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "tiny-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("tiny.py", "N = 7")

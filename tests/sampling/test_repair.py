@@ -105,6 +105,7 @@ def test_public_tests_keep_the_hidden_ones_hidden(server):
     assert "expected '4', got '5'" in sent and "731" not in sent and "1462" not in sent
 
 
+@pytest.mark.slow
 def test_other_files_and_folders_are_refused(server, command):
     write("p.jsonl", [row | {"test": "pass"} for row in read(PROBLEMS)])
     assert "not what run was judged with" in repair(*command, "--problems", "p.jsonl", status=2)

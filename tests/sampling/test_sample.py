@@ -112,6 +112,7 @@ def test_a_kill_part_way_costs_nothing_twice(server, kill_part_way):
     assert [row["task_id"] for row in rows()] == ["demo/largest"] * 3 + ["demo/initials"] * 3
 
 
+@pytest.mark.slow
 def test_a_file_of_other_samples_is_left_alone(server):
     sample(server)
     before = Path("s.jsonl").read_text()
@@ -147,6 +148,7 @@ def test_a_server_that_is_down_stops_the_run(server):
         (["--template", "t.txt"], "the template has {promt}"),
     ],
 )
+@pytest.mark.slow
 def test_bad_arguments_name_the_cause_and_cost_nothing(server, flags, cause):
     Path("t.txt").write_text("Solve {promt}")
     assert cause in sample(server, *flags, status=2)

@@ -45,6 +45,7 @@ def true_risk(world, threshold):
     [(0.649, 0.05), (0.1, 1e-6)],
     ids=["bad programs at the border", "no slack from epsilon_e"],
 )
+@pytest.mark.slow
 def test_the_bound_fails_in_at_most_delta_of_trials(world, method, bad_rate, epsilon_e):
     settings = {"epsilon_e": epsilon_e, "epsilon_s": TARGET, "delta": DELTA, "method": method}
     found = [calibrate(rows, **settings) for rows in trials(world, bad_rate)]

@@ -54,6 +54,7 @@ def test_infeasible_is_an_answer_with_advice(tmp_path):
         (["select", "rows.jsonl", "--calibration", "rows.jsonl"], "not a calibration"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_gets_one_line_and_loses_nothing(tmp_path, arguments, words):
     (tmp_path / "rows.jsonl").write_bytes(EXAMPLE.read_bytes())
     done = sandbox(*arguments, cwd=tmp_path)
@@ -73,6 +74,7 @@ def test_an_evaluation_is_read_in_sample_order_and_without_our_own_failures(tmp_
     assert ["not finished" in found.warnings[0], "30 samples" in found.warnings[1]] == [True, True]
 
 
+@pytest.mark.slow
 def test_from_an_evaluation_to_a_selection_by_agreement(tmp_path):
     """Every sample passes the given test. Only on even tasks do two agree, and those are right."""
     problems, samples = [], []
