@@ -35,7 +35,7 @@ def test_the_harness_reads_no_global_of_the_solution():
         return own.union(*map(read, table.get_children()))
 
     table = symtable.symtable(Path(evalplus_cell.__file__).read_text(), "harness", "exec")
-    assert read(table) == {"_evalplus_allow", "_evalplus_digest", "TYPE_CHECKING"}
+    assert read(table) == {"_evalplus_accepts", "_evalplus_allow", "_evalplus_digest", "TYPE_CHECKING"}
 
 
 def test_each_call_is_limited_and_not_their_sum(verdicts, monkeypatch):
@@ -78,6 +78,35 @@ def test_a_large_answer_keeps_its_tolerance(verdicts):
 def test_a_root_is_checked_against_the_polynomial_as_given(verdicts):
     right, emptying = "def find_zero(xs): return 2.0\n", "def find_zero(xs): xs.clear(); return 5.0\n"
     assert verdicts(right, [[[-2, 1]]], right, emptying, name="find_zero") == ["passed", "wrong_answer"]
+
+
+def test_each_value_is_judged_as_it_was_returned(verdicts):
+    """Under sealing the solution runs ahead of the test."""
+    reused = "kept = []\ndef f(x):\n  kept[:] = [x]\n  return kept\n"
+    objects = "class L(list): pass\ndef f(x): return L([x]) if x % 3 == 1 else [x]\n"
+    wrong_then_slow = "def f(x):\n  for _ in range(10**9 * (x == 5)): pass\n  return [x + (x == 4)]\n"
+    wrong_then_raising = "def f(x): return [x + (x == 4)] if x < 5 else 1 / 0\n"
+    raising = "def f(x): return [x] if x < 7 else 1 / 0\n"
+    solutions = reused, objects, wrong_then_slow, wrong_then_raising, raising
+    found = verdicts("def f(x): return [x]\n", [[n] for n in range(8)], *solutions)
+    assert found == ["passed", "passed", "wrong_answer", "wrong_answer", "runtime_error"]
+
+
+def test_a_solution_cannot_skip_values_or_end_them_early(box, load):
+    problem = {"task_id": "HumanEval/0", "prompt": "", "entry_point": "f", "plus_input": []}
+    problem |= {"canonical_solution": "def f(x): return x\n", "base_input": [[0], [1], [2]]}
+    cheat = "import os\ndef f(x):\n  os.write(3, b'\\n[0,true,[%s],[],[]]\\n' % {!r})\n  return 0\n"
+    forged = (b'"return",null', b'"yield",0,false', b'"yield"', b'"yield",0,true')
+    samples = load([{"task_id": 0, "solution": cheat.format(one)} for one in forged], [problem]).samples()
+    assert not {one.verdict for one in box.run_many(s.job for s in samples)} & {"passed", "sandbox_error"}
+
+
+def test_the_difference_names_the_call_that_failed(box, load):
+    problem = {"task_id": "HumanEval/0", "prompt": "", "entry_point": "f", "plus_input": []}
+    problem |= {"canonical_solution": "def f(x): return x\n", "base_input": [[0], [1], [2], [3]]}
+    (sample,) = load([{"task_id": 0, "solution": "def f(x): return x % 2\n"}], [problem]).samples()
+    (result,) = box.run_many([structs.replace(sample.job, find_difference=True)])
+    assert result.tests[0].difference.call == "f(2)"
 
 
 def test_the_time_limit_is_the_jobs(verdicts):

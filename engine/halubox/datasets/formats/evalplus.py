@@ -4,8 +4,11 @@ The answers come from each task's reference, which is run in a cell once and the
 The tables of single tasks are EvalPlus's published rules (github.com/evalplus/evalplus, Apache-2.0).
 """
 
+import ast
 import functools
 import math
+import pickle
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -57,8 +60,16 @@ _RULES = {
 
 
 @functools.cache
-def _cell_text() -> str:
-    return Path(__file__).with_name("evalplus_cell.py").read_text()
+def _cell_text(*wanted: str) -> str:
+    """Some of the functions in evalplus_cell.py."""
+    whole = Path(__file__).with_name("evalplus_cell.py").read_text()
+    functions = {node.name: node for node in ast.parse(whole).body if isinstance(node, ast.FunctionDef)}
+    return "".join(f"{ast.get_source_segment(whole, functions[f'_evalplus_{name}'])}\n" for name in wanted)
+
+
+def _test_text(packed: str, rule: str) -> str:
+    has_digest = b"the answer's SHA-256" in zlib.decompress(bytes.fromhex(packed))
+    return _cell_text("allow", "check", *["accepts"] * bool(rule), *["digest"] * has_digest)
 
 
 def _look_up(table: dict[str, str], word: str, otherwise: str) -> str:
@@ -86,16 +97,16 @@ class EvalPlus(Dataset):
         """The packed inputs and answers of each group, and the seconds of the `slowest` call."""
         family, _, number = (find_id(row, self.id_keys) or "").rpartition("/")
         shapes = _look_up(_SHAPES, number if family.lower() == "mbpp" else "", "same").split()
-        source = f"{find_stub(row, 'python', name) or ''}{text(row, 'canonical_solution')}\n{_cell_text()}"
-        source += f"_evalplus_record({name}, {shapes!r}, {rule!r})\n"
+        source = f"{find_stub(row, 'python', name) or ''}{text(row, 'canonical_solution')}\n"
+        source += f"{_cell_text('digest', 'record')}_evalplus_record({name}, {shapes!r}, {rule!r})\n"
         source = as_code(source, "the reference")
         groups = {group: as_list(row.get(f"{group}_input") or [], f"'{group}_input'") for group in GROUPS}
-        inputs = dumps({group: rows for group, rows in groups.items() if rows})
-        cache, key = Cache(), key_of("evalplus", source, inputs)
+        inputs = {group: rows for group, rows in groups.items() if rows}
+        cache, key = Cache(), key_of("evalplus", source, pickle.dumps(inputs))
         try:
             if stored := cache.get(key):
                 return msgspec.msgpack.decode(stored, type=dict[str, str])
-            answers = self._compute(source, inputs)
+            answers = self._compute(source, dumps(inputs))
             cache.put(key, msgspec.msgpack.encode(answers))
             return answers
         finally:
@@ -129,11 +140,13 @@ class EvalPlus(Dataset):
             raise InputError("'entry_point' must be the name of the function")
         rule, tolerance = _look_up(_RULES, name, ""), as_number(row.get("atol"), {}) or 0.0
         answers = self._answers(row, name, rule)
-        checks = _cell_text().partition("# Only the reference")[0]
         seconds = max(LEAST_SECONDS, math.ceil(TIMES_THE_REFERENCE * float(answers["slowest"])))
         settings = f"{rule!r}, {tolerance!r}, {seconds}"
         tests = [
-            Test(name=group, code=f"{checks}assert _evalplus_check({name}, {packed!r}, {settings})\n")
+            Test(
+                name=group,
+                code=f"{_test_text(packed, rule)}assert _evalplus_check({name}, {packed!r}, {settings})\n",
+            )
             for group in GROUPS
             if (packed := answers.get(group))
         ]

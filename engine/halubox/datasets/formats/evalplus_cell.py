@@ -2,6 +2,8 @@
 
 Unless the test is sealed, it shares its globals with that program, which may have a `min` or a `list` of its
 own. So each function imports all that it uses, built-in names too, and annotations are quoted.
+
+A test holds only the functions that it needs, since its text is parsed for each sample.
 """
 # ruff: noqa: B905, UP029, UP037
 
@@ -12,15 +14,17 @@ if TYPE_CHECKING:
 
 def _evalplus_digest(answer: "Any") -> "tuple[str, str]":
     """Stands for an answer that no test could hold. Only equal values have the same one."""
+    import _pickle
     import hashlib
+    import io
     from builtins import (
-        any,
+        ArithmeticError,
+        ValueError,
         bytes,
         dict,
         float,
         frozenset,
         hasattr,
-        hex,
         int,
         isinstance,
         list,
@@ -31,36 +35,47 @@ def _evalplus_digest(answer: "Any") -> "tuple[str, str]":
         tuple,
         type,
     )
-    from itertools import repeat
-    from operator import mod
 
-    def hashed(text: "str") -> "str":
-        return "\0" if "\0" in text else hashlib.sha256(text.encode()).hexdigest()
+    def hashed(value: "Any") -> "bytes":
+        pickler = _pickle.Pickler(spelling := io.BytesIO(), 3)
+        pickler.fast = True  # It would otherwise record which items are the same object.
+        pickler.dump(value)
+        return hashlib.sha256(spelling.getbuffer()).digest()
 
-    def spell(value: "Any") -> "str":
-        if isinstance(value, str):
-            return str.__repr__(value)
+    def plain(value: "Any") -> "Any":
+        """The one form of all equal values."""
         if isinstance(value, (list, tuple)):
-            # An answer may hold millions of whole numbers or strings, too many for a call of `spell` each.
-            kinds = set(map(type, value))
-            if kinds <= {int, float} and not any(map(mod, value, repeat(1))):
-                items = hashed(",".join(map(hex, map(int, value))))
-            else:
-                items = hashed(",".join(map(str.__repr__ if kinds == {str} else spell, value)))
-            return f"[{items}]" if isinstance(value, list) else f"({items})"
-        if isinstance(value, dict):
-            return f"dict({','.join(sorted(map(spell, value.items())))})"
-        if isinstance(value, (set, frozenset)):
-            return f"set({','.join(sorted(map(spell, value)))})"
-        if isinstance(value, bytes):
-            return bytes.__repr__(value)
-        if value is None:
-            return "None"
+            # An answer may hold millions of whole numbers or strings, too many for a call of `plain` each.
+            items, kinds = list(value), set(map(type, value))
+            if (
+                kinds <= {int, float}
+                and (whole := list(map(int, items)) if float in kinds else items) == items
+            ):
+                items = whole
+            elif kinds != {str}:
+                items = list(map(plain, items))
+            return isinstance(value, list), items
+        if isinstance(value, (dict, set, frozenset)):
+            members = value.items() if isinstance(value, dict) else value
+            return [isinstance(value, dict), sorted(map(hashed, map(plain, members)))]
+        if isinstance(value, (str, bytes)):
+            return (str if isinstance(value, str) else bytes).__getnewargs__(value)[0]
         # 2, 2.0 and numpy's 2 are equal. An answer with a fraction needs a tolerance, so it has no digest.
-        is_number = hasattr(value, "real") and not hasattr(value, "__len__") and not value.imag
-        return hex(int(value.real)) if is_number and value.real % 1 == 0 else "\0"
+        if (
+            hasattr(value, "real")
+            and not hasattr(value, "__len__")
+            and not value.imag
+            and value.real % 1 == 0
+        ):
+            return int(value.real)
+        if value is not None:
+            raise ValueError
+        return None
 
-    return "the answer's SHA-256", hashed(spell(answer)).strip("\0")
+    try:
+        return "the answer's SHA-256", hashed(plain(answer)).hex()
+    except (ValueError, ArithmeticError):
+        return "the answer's SHA-256", ""
 
 
 def _evalplus_allow(seconds: "int") -> None:
@@ -81,28 +96,42 @@ def _evalplus_allow(seconds: "int") -> None:
             continue  # It has ended.
 
 
+def _evalplus_accepts(actual: "Any", expected: "Any", arguments: "Any", rule: "str") -> "Any":
+    """For the tasks that have more than one right answer."""
+    from builtins import abs, bool, int, isinstance, len, max, round, set, str, sum, zip
+
+    if rule == "not none":
+        return expected == (actual if isinstance(actual, bool) else actual is not None)
+    if rule == "set":
+        return set(actual) == set(expected)
+    if rule == "or pyramid":
+        edge, height = arguments
+        return actual == round(edge**2 + 2 * edge * ((edge / 2) ** 2 + height**2) ** 0.5)
+    if rule == "or padded":
+        width = max(len(str(number)) for number in arguments)
+        digits = (str(number).zfill(width) for number in arguments)
+        return actual == sum(abs(int(a) - int(b)) for a, b in zip(*digits))
+    return rule == "any" or (rule == "or zero" and actual == 0)
+
+
 def _evalplus_check(
     function: "Any", packed: "str", rule: "str", tolerance: "float", seconds: "int"
 ) -> "bool":
     """Each call has about `seconds` of its own, within the limit of the whole test."""
-    import binascii
-    import pickle
+    import _pickle as pickle  # `pickle` takes longer to import than most tests to run.
     import time
     import zlib
     from builtins import (
         abs,
         all,
-        bool,
+        bytes,
         enumerate,
         float,
-        int,
+        getattr,
         isinstance,
         len,
         list,
-        max,
-        round,
-        set,
-        str,
+        next,
         sum,
         tuple,
         type,
@@ -117,57 +146,58 @@ def _evalplus_check(
         is_number = isinstance(actual, Real) and isinstance(expected, Real)
         return actual == expected or (is_number and abs(actual - expected) <= margin + 1e-7 * abs(expected))
 
-    def alternative(arguments: "Any") -> "Any":
-        """A second reading of an ambiguous task."""
-        if rule == "or pyramid":
-            edge, height = arguments
-            return round(edge**2 + 2 * edge * ((edge / 2) ** 2 + height**2) ** 0.5)
-        width = max(len(str(number)) for number in arguments)
-        digits = (str(number).zfill(width) for number in arguments)
-        return sum(abs(int(a) - int(b)) for a, b in zip(*digits))
-
     def accepts(actual: "Any", expected: "Any", arguments: "Any") -> "Any":
         if isinstance(expected, tuple) and expected[:1] == ("the answer's SHA-256",):
             return _evalplus_digest(actual) == expected
         if rule == "root":
             return abs(sum(factor * actual**power for power, factor in enumerate(arguments[0]))) <= tolerance
-        if rule == "not none":
-            return expected == (actual if isinstance(actual, bool) else actual is not None)
-        if actual == expected or rule == "any" or (rule == "or zero" and actual == 0):
+        if rule and rule != "not none" and actual == expected:
             return True
-        if rule == "set":
-            return set(actual) == set(expected)
-        if rule in ("or pyramid", "or padded") and actual == alternative(arguments):
+        if rule and _evalplus_accepts(actual, expected, arguments, rule):
             return True
         items = expected if isinstance(expected, (list, tuple)) and expected else [expected]
-        margin = tolerance or 1e-6 * all(isinstance(item, float) for item in items)
+        margin = rule not in ("set", "not none") and (
+            tolerance or 1e-6 * all(isinstance(x, float) for x in items)
+        )
         return margin and isinstance(actual, type(expected)) and is_close(actual, expected, margin)
 
-    renewal = 0.0
-    for arguments, expected in zip(*pickle.loads(zlib.decompress(binascii.a2b_base64(packed)))):
-        # A rule may read the arguments, which the call is free to change.
-        given = pickle.loads(pickle.dumps(arguments)) if rule else arguments
+    inputs, answers = pickle.loads(zlib.decompress(bytes.fromhex(packed)))
+    # A rule may read the arguments, which the call is free to change.
+    given = pickle.loads(pickle.dumps(inputs)) if rule else inputs
+    # A sealed solution is asked once for all its values, which saves a wait for each.
+    call_each = getattr(type(function), "_halubox_call_each", None)
+    values, renewal = call_each(function, given) if call_each else None, 0.0
+    for arguments, copy, expected in zip(inputs, given, answers):
         if time.monotonic() > renewal:
             _evalplus_allow(seconds)
             renewal = time.monotonic() + 0.1
-        actual = function(*given)
+        actual = next(values) if values else function(*copy)
         if rule or not actual == expected:  # noqa: SIM201 (an object may answer `!=` as it likes)
             assert accepts(actual, expected, arguments), "not the reference's answer"
     return True
 
 
-# Only the reference needs what follows.
-
-
 def _evalplus_record(function: "Any", shapes: "list[str]", rule: "str") -> None:
     """Writes the reference's answers beside their inputs, packed, for each group of inputs."""
-    import binascii
+    import _pickle as pickle
     import json
-    import pickle
     import time
     import zlib
-    from builtins import complex, enumerate, float, isinstance, len, list, map, max, min, set, tuple
-    from pathlib import Path
+    from builtins import (
+        complex,
+        enumerate,
+        float,
+        isinstance,
+        len,
+        list,
+        map,
+        max,
+        min,
+        open,
+        set,
+        str,
+        tuple,
+    )
 
     def deep(value: "Any") -> "Any":
         return tuple(map(deep, value)) if isinstance(value, list) else value
@@ -175,7 +205,8 @@ def _evalplus_record(function: "Any", shapes: "list[str]", rule: "str") -> None:
     def kept(answer: "Any") -> "Any":
         if rule:
             return answer is not None if rule == "not none" else answer
-        is_large = len(pickle.dumps(answer)) > 50_000
+        is_long = isinstance(answer, (str, list, tuple)) and len(answer) > 50_000
+        is_large = is_long or len(pickle.dumps(answer)) > 50_000
         return digest if is_large and (digest := _evalplus_digest(answer))[1] else answer
 
     def answer(arguments: "Any") -> "Any":
@@ -198,9 +229,14 @@ def _evalplus_record(function: "Any", shapes: "list[str]", rule: "str") -> None:
         "sets": lambda items: [set(item) if isinstance(item, list) and item else {} for item in items],
         "values": lambda pairs: {key: tuple(item) for key, item in pairs.items()},
     }
-    for group, rows in json.loads(Path("inputs.json").read_text()).items():
+    with open("inputs.json") as file:
+        groups = json.load(file)
+    files = {}
+    for group, rows in groups.items():
         inputs = [[makers[shapes[min(n, len(shapes) - 1)]](one) for n, one in enumerate(row)] for row in rows]
         answers = list(map(answer, pickle.loads(pickle.dumps(inputs))))
         packed = zlib.compress(pickle.dumps((inputs, answers), 4))
-        Path(f"{group}.answers").write_bytes(binascii.b2a_base64(packed, newline=False))
-    Path("slowest.answers").write_text(f"{max(times)}")
+        files[group] = packed.hex()  # To whoever looks for names in the test, this is one word.
+    for name, text in {**files, "slowest": f"{max(times)}"}.items():
+        with open(f"{name}.answers", "w") as file:
+            file.write(text)

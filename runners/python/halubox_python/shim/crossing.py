@@ -72,6 +72,8 @@ class Crossing:
         self._described: set[int] = set()
         self.crossings = 0
         """How often a shared container has crossed."""
+        self.exports = 0
+        """How often an object of this side's has crossed as a stand-in."""
         self._fruitless = self._last_cost = 0
 
     def changes(self, numbers: list[int], *, is_needed: bool, may_drop: bool) -> tuple[list[Any], list[int]]:
@@ -173,6 +175,7 @@ class Crossing:
         return [self._describe(type(value)), self._export(value, offered=True), member]
 
     def _export(self, value: object, *, offered: bool) -> int:
+        self.exports += 1
         if id(value) not in self._exported_at:
             self._exported_at[id(value)] = len(self._exported)
             self._exported.append(value)

@@ -20,7 +20,7 @@ from .values import dumps, reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import Any, NoReturn
 
 _DEEPEST = 8000  # A level of nesting takes several frames here, where the program's own code takes one.
@@ -28,6 +28,7 @@ _DEEPEST = 8000  # A level of nesting takes several frames here, where the progr
 _THEIR_SHARE, _THEIR_MOST = 0.85, 1e-4
 _CREDIT_STEP = 0.02
 _TIMED_TOGETHER, _LARGE = 16, 4096
+_ANSWERS = ("return", "raise", "yield")
 
 
 class CrossingError(Exception):
@@ -99,6 +100,34 @@ class Link:
             self.throw(answer[1])
         return answer[1]
 
+    def ask_for_many(self, service: str, *arguments: Any) -> Iterator[Any]:
+        """For the test: the values that the service tells. Nothing may be asked before the last."""
+        talk, goes_on = self._talks[get_ident()], True
+        self.waiting += 1
+        self._send(talk, service, arguments, None)
+        while goes_on:
+            answer = self.listen(talk)
+            if not (goes_on := answer[0] == "yield" and answer[2]):
+                kind, error = self.listen(talk)[:2] if answer[0] == "yield" else ("raise", answer[1])
+                self.waiting -= 1
+                if kind == "raise":
+                    self.throw(error)
+            yield answer[1]
+
+    def tell(self, value: Any, *, is_last: bool) -> bool:
+        """Answers `ask_for_many` without waiting, and says whether another value may follow.
+
+        None may follow a value that holds a stand-in, about which the test may have questions.
+        """
+        crossing, exports = self.crossing, self.crossing.exports
+
+        def parts() -> Iterator[Any]:  # The value is encoded before the second part is made.
+            yield value
+            yield crossing.exports == exports and not is_last
+
+        self._send(self._talks[get_ident()], "yield", parts(), -1)
+        return crossing.exports == exports and not is_last
+
     def throw(self, error: Any) -> NoReturn:
         """Raises the other side's error. A class would give a new one, which could pass for this side's."""
         if not issubclass(type(error), BaseException):
@@ -112,8 +141,8 @@ class Link:
             crossings = self.crossing.crossings
             message = self._receive(talk)
             if self.is_test:
-                self._account(message[0] in ("return", "raise"))
-            if message[0] in ("return", "raise"):
+                self._account(message[0] in _ANSWERS)
+            if message[0] in _ANSWERS:
                 return message
             try:
                 answer = "return", self.services[message[0]](*message[1:])
@@ -239,7 +268,7 @@ class Link:
             raise
         except BaseException as error:
             failure = CrossingError(f"a value cannot be received across a sealed test: {error!r}")
-            return ["raise" if message[2][0] in ("return", "raise") else "throw", failure]
+            return ["raise" if message[2][0] in _ANSWERS else "throw", failure]
         finally:
             setrecursionlimit(limit)
             if self._decoder == get_ident():

@@ -5,6 +5,7 @@ The test's side refuses whatever could lead from an object that it has handed ov
 
 from __future__ import annotations
 
+import marshal
 import sys
 from _thread import start_new_thread
 from importlib import import_module
@@ -17,7 +18,7 @@ from .link import Link
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import Any
 
 
@@ -40,6 +41,8 @@ class Side(Link):
             signature=self._signature,
             begin=self._begin,
         )
+        if not is_test:  # The test must never unmarshal what the solution sends.
+            self.services["call_each"] = self._call_each
 
     def ask(self, service: str, *arguments: Any) -> Any:
         # To read a function's name or its docstring is only to look at it.
@@ -52,6 +55,22 @@ class Side(Link):
         if self.on_call:
             return self.on_call(function, arguments, options)
         return self.ask("call", function, len(arguments), *arguments, *options.items())
+
+    def call_each(self, function: Any, rows: list[Any]) -> Iterator[Any]:
+        """Its value for a copy of each row of plain arguments. The solution runs ahead, and hears nothing."""
+        done = 0
+        if rows and not self.on_call:
+            self.on_use()
+            for value in self.ask_for_many("call_each", function, marshal.dumps(rows)):
+                done += 1
+                yield value
+        for row in rows[done:]:
+            yield self.call(function, marshal.loads(marshal.dumps(row)), {})
+
+    def _call_each(self, function: Any, packed: bytes) -> None:
+        rows = marshal.loads(packed)[::-1]
+        while self.tell(function(*rows.pop()), is_last=not rows):
+            pass
 
     def _offered(self, value: Any) -> Any:
         if self.is_test and id(value) not in self.crossing.offered:
