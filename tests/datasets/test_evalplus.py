@@ -57,6 +57,16 @@ def test_the_solutions_names_decide_nothing(verdicts):
     assert found == ["passed", "wrong_answer"] * 2
 
 
+def test_the_function_may_have_a_built_in_name(verdicts):
+    right, wrong = "def sum(a, b): return a * b\n", "def sum(a, b): return a + b\n"
+    assert verdicts(right, [[2, 3]], right, wrong, name="sum") == ["passed", "wrong_answer"]
+
+
+def test_answers_may_be_of_the_standard_librarys_classes(verdicts):
+    right = "from collections import Counter\ndef f(x): return Counter(x), len(x) * 1j\n"
+    assert verdicts(right, [["aab"]], right, right.replace("1j", "2j")) == ["passed", "wrong_answer"]
+
+
 def test_a_large_answer_is_compared_exactly(verdicts):
     pytest.importorskip("numpy")
     bodies = (

@@ -145,7 +145,7 @@ class EvalPlus(Dataset):
         tests = [
             Test(
                 name=group,
-                code=f"{_test_text(packed, rule)}assert _evalplus_check({name}, {packed!r}, {settings})\n",
+                code=f"{_test_text(packed, rule)}_evalplus_check({name}, {packed!r}, {settings})\n",
             )
             for group in GROUPS
             if (packed := answers.get(group))

@@ -1,7 +1,8 @@
 """EvalPlus's way of calling and comparing. This text runs inside cells, after a program, and never here.
 
 Unless the test is sealed, it shares its globals with that program, which may have a `min` or a `list` of its
-own. So each function imports all that it uses, built-in names too, and annotations are quoted.
+own. So each function imports all that it uses, built-in names too, and annotations are quoted. A sealed test
+must not bind a built-in name, since the function under test may have it.
 
 A test holds only the functions that it needs, since its text is parsed for each sample.
 """
@@ -15,166 +16,148 @@ if TYPE_CHECKING:
 def _evalplus_digest(answer: "Any") -> "tuple[str, str]":
     """Stands for an answer that no test could hold. Only equal values have the same one."""
     import _pickle
+    import builtins as py
     import hashlib
-    import io
-    from builtins import (
-        ArithmeticError,
-        ValueError,
-        bytes,
-        dict,
-        float,
-        frozenset,
-        hasattr,
-        int,
-        isinstance,
-        list,
-        map,
-        set,
-        sorted,
-        str,
-        tuple,
-        type,
-    )
+    from itertools import chain
+    from types import SimpleNamespace
 
-    def hashed(value: "Any") -> "bytes":
-        pickler = _pickle.Pickler(spelling := io.BytesIO(), 3)
+    def hashed(value: "Any") -> "str":
+        digest = hashlib.sha256()
+        pickler = _pickle.Pickler(SimpleNamespace(write=digest.update), 4)
         pickler.fast = True  # It would otherwise record which items are the same object.
         pickler.dump(value)
-        return hashlib.sha256(spelling.getbuffer()).digest()
+        return digest.hexdigest()
+
+    def kinds_of(items: "Any") -> "set[type]":
+        return py.set(py.map(py.type, items))
+
+    def plain_items(items: "Any") -> "Any":
+        """An answer may hold millions of numbers, strings or rows, too many for a call of `plain` each."""
+        kinds = kinds_of(items)
+        if kinds <= {py.list, py.tuple} and kinds_of(chain.from_iterable(items)) <= {py.int, py.str}:
+            return items
+        if kinds <= {py.int, py.str}:
+            return items
+        if kinds <= {py.int, py.float} and (whole := py.list(py.map(py.int, items))) == py.list(items):
+            return whole
+        return py.map(plain, items)
 
     def plain(value: "Any") -> "Any":
         """The one form of all equal values."""
-        if isinstance(value, (list, tuple)):
-            # An answer may hold millions of whole numbers or strings, too many for a call of `plain` each.
-            items, kinds = list(value), set(map(type, value))
-            if (
-                kinds <= {int, float}
-                and (whole := list(map(int, items)) if float in kinds else items) == items
-            ):
-                items = whole
-            elif kinds != {str}:
-                items = list(map(plain, items))
-            return isinstance(value, list), items
-        if isinstance(value, (dict, set, frozenset)):
-            members = value.items() if isinstance(value, dict) else value
-            return [isinstance(value, dict), sorted(map(hashed, map(plain, members)))]
-        if isinstance(value, (str, bytes)):
-            return (str if isinstance(value, str) else bytes).__getnewargs__(value)[0]
+        if py.isinstance(value, (py.list, py.tuple)):
+            return (py.list if py.isinstance(value, py.list) else py.tuple)(plain_items(value))
+        if py.isinstance(value, (py.dict, py.set, py.frozenset)):
+            members = value.items() if py.isinstance(value, py.dict) else value
+            return {py.isinstance(value, py.dict): py.sorted(py.map(hashed, py.map(plain, members)))}
+        if py.isinstance(value, (py.str, py.bytes)):
+            kind: "Any" = py.str if py.isinstance(value, py.str) else py.bytes
+            return kind.__getnewargs__(value)[0]
         # 2, 2.0 and numpy's 2 are equal. An answer with a fraction needs a tolerance, so it has no digest.
-        if (
-            hasattr(value, "real")
-            and not hasattr(value, "__len__")
-            and not value.imag
-            and value.real % 1 == 0
-        ):
-            return int(value.real)
+        is_number = py.hasattr(value, "real") and not py.hasattr(value, "__len__") and not value.imag
+        if is_number and value.real % 1 == 0:
+            return py.int(value.real)
         if value is not None:
-            raise ValueError
+            raise py.ValueError
         return None
 
     try:
-        return "the answer's SHA-256", hashed(plain(answer)).hex()
-    except (ValueError, ArithmeticError):
+        return "the answer's SHA-256", hashed(plain(answer))
+    except (py.ValueError, py.ArithmeticError):
         return "the answer's SHA-256", ""
 
 
 def _evalplus_allow(seconds: "int") -> None:
     """Gives the solution so much CPU time from now. Under a sealed test it runs in this process's child."""
+    import builtins as py
     import os
     import resource
     import time
-    from builtins import OSError, int, map, min, open, round
 
-    with open(f"/proc/self/task/{os.getpid()}/children") as file:
+    with py.open(f"/proc/self/task/{os.getpid()}/children") as file:
         children = file.read().split()
-    for pid in map(int, children or ["0"]):
+    for pid in py.map(py.int, children or ["0"]):
         try:
             used = time.clock_gettime(~pid << 3 | 2)  # the number of that process's CPU clock
             most = resource.prlimit(pid, resource.RLIMIT_CPU)[1]
-            resource.prlimit(pid, resource.RLIMIT_CPU, (min(round(used) + seconds, most), most))
-        except OSError:
+            resource.prlimit(pid, resource.RLIMIT_CPU, (py.min(py.round(used) + seconds, most), most))
+        except py.OSError:
             continue  # It has ended.
 
 
 def _evalplus_accepts(actual: "Any", expected: "Any", arguments: "Any", rule: "str") -> "Any":
     """For the tasks that have more than one right answer."""
-    from builtins import abs, bool, int, isinstance, len, max, round, set, str, sum, zip
+    import builtins as py
 
     if rule == "not none":
-        return expected == (actual if isinstance(actual, bool) else actual is not None)
+        return expected == (actual if py.isinstance(actual, py.bool) else actual is not None)
     if rule == "set":
-        return set(actual) == set(expected)
+        return py.set(actual) == py.set(expected)
     if rule == "or pyramid":
         edge, height = arguments
-        return actual == round(edge**2 + 2 * edge * ((edge / 2) ** 2 + height**2) ** 0.5)
+        return actual == py.round(edge**2 + 2 * edge * ((edge / 2) ** 2 + height**2) ** 0.5)
     if rule == "or padded":
-        width = max(len(str(number)) for number in arguments)
-        digits = (str(number).zfill(width) for number in arguments)
-        return actual == sum(abs(int(a) - int(b)) for a, b in zip(*digits))
+        width = py.max(py.len(py.str(number)) for number in arguments)
+        digits = (py.str(number).zfill(width) for number in arguments)
+        return actual == py.sum(py.abs(py.int(a) - py.int(b)) for a, b in py.zip(*digits))
     return rule == "any" or (rule == "or zero" and actual == 0)
 
 
-def _evalplus_check(
-    function: "Any", packed: "str", rule: "str", tolerance: "float", seconds: "int"
-) -> "bool":
+def _evalplus_check(function: "Any", packed: "str", rule: "str", tolerance: "float", seconds: "int") -> None:
     """Each call has about `seconds` of its own, within the limit of the whole test."""
-    import _pickle as pickle  # `pickle` takes longer to import than most tests to run.
+    import _pickle
+    import builtins as py
     import time
     import zlib
-    from builtins import (
-        abs,
-        all,
-        bytes,
-        enumerate,
-        float,
-        getattr,
-        isinstance,
-        len,
-        list,
-        next,
-        sum,
-        tuple,
-        type,
-        zip,
-    )
     from numbers import Real
 
     def is_close(actual: "Any", expected: "Any", margin: "float") -> "Any":
-        if isinstance(expected, (list, tuple)):
-            is_alike = isinstance(actual, (list, tuple)) and len(actual) == len(expected)
-            return is_alike and all(is_close(a, b, margin) for a, b in zip(actual, expected))
-        is_number = isinstance(actual, Real) and isinstance(expected, Real)
-        return actual == expected or (is_number and abs(actual - expected) <= margin + 1e-7 * abs(expected))
+        if py.isinstance(expected, (py.list, py.tuple)):
+            is_alike = py.isinstance(actual, (py.list, py.tuple)) and py.len(actual) == py.len(expected)
+            return is_alike and py.all(is_close(a, b, margin) for a, b in py.zip(actual, expected))
+        is_number = py.isinstance(actual, Real) and py.isinstance(expected, Real)
+        return actual == expected or (
+            is_number and py.abs(actual - expected) <= margin + 1e-7 * py.abs(expected)
+        )
 
     def accepts(actual: "Any", expected: "Any", arguments: "Any") -> "Any":
-        if isinstance(expected, tuple) and expected[:1] == ("the answer's SHA-256",):
+        if py.isinstance(expected, py.tuple) and expected[:1] == ("the answer's SHA-256",):
             return _evalplus_digest(actual) == expected
         if rule == "root":
-            return abs(sum(factor * actual**power for power, factor in enumerate(arguments[0]))) <= tolerance
+            return (
+                py.abs(py.sum(factor * actual**power for power, factor in py.enumerate(arguments[0])))
+                <= tolerance
+            )
         if rule and rule != "not none" and actual == expected:
             return True
         if rule and _evalplus_accepts(actual, expected, arguments, rule):
             return True
-        items = expected if isinstance(expected, (list, tuple)) and expected else [expected]
+        items = expected if py.isinstance(expected, (py.list, py.tuple)) and expected else [expected]
         margin = rule not in ("set", "not none") and (
-            tolerance or 1e-6 * all(isinstance(x, float) for x in items)
+            tolerance or 1e-6 * py.all(py.isinstance(x, py.float) for x in items)
         )
-        return margin and isinstance(actual, type(expected)) and is_close(actual, expected, margin)
+        return margin and py.isinstance(actual, py.type(expected)) and is_close(actual, expected, margin)
 
-    inputs, answers = pickle.loads(zlib.decompress(bytes.fromhex(packed)))
-    # A rule may read the arguments, which the call is free to change.
-    given = pickle.loads(pickle.dumps(inputs)) if rule else inputs
+    def unpacked() -> "Any":
+        data = zlib.decompress(py.bytes.fromhex(packed))
+        try:  # `pickle` takes longer to import than most tests to run.
+            return _pickle.loads(data)
+        except py.RuntimeError:  # A sealed test builds a class, such as complex, only through `pickle`.
+            import pickle
+
+            return pickle.loads(data)
+
+    inputs, answers = unpacked()
+    given = unpacked()[0] if rule else inputs  # A rule may read the arguments, which the call may change.
     # A sealed solution is asked once for all its values, which saves a wait for each.
-    call_each = getattr(type(function), "_halubox_call_each", None)
+    call_each = py.getattr(py.type(function), "_halubox_call_each", None)
     values, renewal = call_each(function, given) if call_each else None, 0.0
-    for arguments, copy, expected in zip(inputs, given, answers):
+    for arguments, copy, expected in py.zip(inputs, given, answers):
         if time.monotonic() > renewal:
             _evalplus_allow(seconds)
             renewal = time.monotonic() + 0.1
-        actual = next(values) if values else function(*copy)
+        actual = py.next(values) if values else function(*copy)
         if rule or not actual == expected:  # noqa: SIM201 (an object may answer `!=` as it likes)
             assert accepts(actual, expected, arguments), "not the reference's answer"
-    return True
 
 
 def _evalplus_record(function: "Any", shapes: "list[str]", rule: "str") -> None:
