@@ -98,7 +98,7 @@ def test_an_idle_interpreter_does_not_run(space):
     assert int(space.python("len(ticks)").stdout) < 50
 
 
-def test_one_that_wakes_itself_is_ended(space):
+def test_one_that_wakes_itself_is_stopped_again(space):
     waking = """
 import ctypes, signal, struct, threading, time
 signal.signal(signal.SIGCONT, lambda *_: None)
@@ -110,7 +110,8 @@ def spin(end=time.time() + 8):
 threading.Thread(target=spin).start()
 """
     assert space.python(waking).verdict == "passed"
-    wait_until(lambda: space.exec(["true"]).interpreter_lost, 6)
+    time.sleep(4)
+    assert float(space.python("time.process_time()").stdout) < 1.5
 
 
 @pytest.mark.parametrize("path", ["../a", "/tmp/a", "a/../../b", ""])

@@ -59,19 +59,58 @@ def test_steps_get_verdicts_and_labels(box):
 
 
 @pytest.mark.parametrize("backend", ["asyncio", "trio"])
-def test_idle_workspaces_hold_no_worker_and_cancelling_closes(backend):
+def test_idle_workspaces_hold_no_worker_and_cancelling_ends_only_the_step(backend):
     async def main():
         async with AsyncSandbox(1) as box, box.workspace() as one, box.workspace() as other:
             await one.python("x = 1")
             assert (await other.python("x")).error.name == "NameError"
             assert (await box.run("print(1)", "python", [{"output": "1"}])).verdict == "passed"
-            with anyio.move_on_after(0.2):
-                await other.exec(["sleep", "20"])
-            with pytest.raises(InputError, match="closed"):
-                await other.read("a")
+            with anyio.move_on_after(1):
+                await one.exec(["sh", "-c", "echo $$ > pid; sleep 20 & sleep 20"])
+            with anyio.fail_after(15):
+                gone = "while kill -0 -- -$(cat pid); do sleep 0.05; done"
+                assert (await one.exec(["bash", "-c", gone])).verdict == "passed"
             assert (await one.python("x")).stdout == "1\n"
+            with anyio.move_on_after(0.3):
+                await one.python("import time; time.sleep(20)")
+            with anyio.fail_after(15):
+                after = await one.python("x")
+            assert (after.error.name, after.interpreter_lost, await one.read("pid") != b"") == (
+                "NameError",
+                True,
+                True,
+            )
 
     anyio.run(main, backend=backend)
+
+
+@pytest.mark.parametrize("backend", ["asyncio", "trio"])
+def test_steps_overlap(backend):
+    heard = {}
+
+    async def run(space, number):
+        script = f"touch {number}; until [ $(ls | wc -l) = 4 ]; do sleep 0.02; done; echo {number}"
+        heard[number] = (await space.exec(["sh", "-c", script], limits={"wall": 20})).stdout
+
+    async def main():
+        async with AsyncSandbox(4) as box, box.workspace() as space, anyio.create_task_group() as group:
+            for number in range(3):
+                group.start_soon(run, space, number)
+            await space.python("open('last', 'w').close()")
+
+    anyio.run(main, backend=backend)
+    assert heard == {number: f"{number}\n" for number in range(3)}
+
+
+def test_a_figure_that_is_shown_comes_back(box):
+    pytest.importorskip("matplotlib")
+    with box.workspace(limits={"time": 120}) as space:
+        step = space.python("import matplotlib.pyplot as plt\nplt.plot([1, 2]); plt.figure(); plt.show()")
+        assert list(step.files) == ["figure-1.png", "figure-2.png"]
+        assert all(image.startswith(b"\x89PNG") for image in step.files.values())
+        assert space.python("plt.show()").files is None
+        failed = space.python("plt.figure().show()\n1 / 0")
+        assert (len(failed.files), failed.error.name) == (1, "ZeroDivisionError")
 
 
 @pytest.mark.parametrize("backend", ["asyncio", "trio"])

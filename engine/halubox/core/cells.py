@@ -87,7 +87,7 @@ class Cells:
         """Each worker's second cell, for the test's side of a sealed test. It starts on first use."""
         self._residents: dict[tuple[str, ...], Pool] = {}
         self._lent: set[Cell] = set()
-        self._stepping: set[Cell] = set()
+        self._taken_back: list[Cell] = []
         self._spare: Cell | None = None
         self.idled: dict[int, float] = {}
         """How much of `Limits.idle` each job under way has spent."""
@@ -124,9 +124,9 @@ class Cells:
         opening = "no isolation works here, and nothing runs without it. " if isolation == "auto" else ""
         raise SandboxError(opening + ". ".join(reasons))
 
-    def _new_cell(self) -> Cell:
+    def _new_cell(self, *, workspace: bool = False) -> Cell:
         self._cache.mend()
-        return Cell(self.plan, self.batch(PROBE, Limits(), []), self._scheduler.wait)
+        return Cell(self.plan, self.batch(PROBE, Limits(), []), self._scheduler.wait, workspace=workspace)
 
     def policy(self, denied: tuple[str, ...], tracing: bool = False) -> "Policy":
         """Raises InputError if a name is no system call."""
@@ -193,7 +193,6 @@ class Cells:
             "serial": False,
             "may_hide": False,
             "link": "",
-            "step": "",
         }
 
     async def run(self, job_number: int, batch: "Batch") -> list[Outcome]:
@@ -241,33 +240,29 @@ class Cells:
     def lend(self) -> Cell:
         """A cell of its own for a workspace. Another is started at once, so that the next need not wait."""
         self._follow_cache()
-        cell, self._spare = self._spare or self._new_cell(), None
+        cell, self._spare = self._spare or self._new_cell(workspace=True), None
         self._lent.add(cell)
-        self._spare = self._new_cell()
+        self._spare = self._new_cell(workspace=True)
         self._spare.greet()
         return cell
 
-    def take_back(self, cell: Cell) -> None:
+    def take_back(self, cell: Cell, *, wait: bool = True) -> None:
         """Ends it, with all that it holds."""
         if cell in self._lent:
             self._lent.remove(cell)
-            cell.interrupt()
-            cell.reap(wait=True)
-            if cell not in self._stepping:  # A step that waits on a closed socket would never wake.
-                cell.hang_up()
+            cell.hang_up()
+            while self._taken_back and self._taken_back[0].reap(wait=False):
+                self._taken_back.pop(0)
+            if not cell.reap(wait=wait):
+                self._taken_back.append(cell)
 
     async def run_step(self, job_number: int, cell: Cell, batch: "Batch") -> Outcome:
         """A workspace holds a worker only while a step runs. Raises CellLost if the cell is taken back."""
+        host_limits.check_room(batch["quota"])
         async with self._pool.turn(job_number):
             if cell not in self._lent:
                 raise CellLost("the workspace was closed")
-            self._stepping.add(cell)
-            try:
-                return (await cell.run(batch))[0]
-            finally:
-                self._stepping.remove(cell)
-                if cell not in self._lent:
-                    cell.hang_up()
+            return await cell.step(batch)
 
     def is_lent(self, cell: Cell) -> bool:
         return cell in self._lent
@@ -310,10 +305,10 @@ class Cells:
 
     def close(self) -> None:
         self._drop_spare()
-        for cell in self._lent:
-            cell.interrupt()
         for cell in list(self._lent):
-            self.take_back(cell)
+            self.take_back(cell, wait=False)
+        for cell in self._taken_back:
+            cell.reap(wait=True)
         for pool in self._pools():
             pool.close()
         for pool in self._pools():

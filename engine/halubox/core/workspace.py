@@ -1,6 +1,8 @@
 """A private folder and an interpreter that last across steps, in a cell of their own."""
 
+import binascii
 import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 
@@ -11,12 +13,13 @@ from halubox.core.cells import ENVIRONMENT
 from halubox.core.grader import describe
 from halubox.core.tools import JobTools, Shared
 from halubox.grading.verdicts import PASSED, of_breach, of_failure
+from halubox.jail.handle import CellLost
 from halubox.model.errors import InputError, SandboxError
 from halubox.model.jobs import Test
 from halubox.model.limits import MIB, Limits
 from halubox.model.outcome import Outcome
 from halubox.model.results import Step
-from halubox.runner import JOB, Attempt, Build, Command, Fault, Program
+from halubox.runner import Attempt, Build, Command, Fault, Program
 from halubox.validation.fields import as_argument, as_text, check_keys, wrong
 from halubox.validation.files import as_bytes
 from halubox.validation.jobs import MAX_SOURCE, as_code
@@ -25,7 +28,10 @@ from halubox.validation.settings import parse_limits
 LIMITS = Limits(time=30, memory=1024, disk=256, processes=128)
 STEP_LIMITS = ("time", "wall", "output")
 """The others hold for the workspace as a whole."""
-_SCRIPT = "step.sh"
+MOST_STEPS = 16
+"""At once, in one workspace. More wait for their turn."""
+_IMAGE = re.compile(rb"\nimage ([0-9a-f]++)\n")
+"""How an interpreter reports a PNG image."""
 
 LimitsLike = Limits | Mapping[str, object] | None
 
@@ -37,19 +43,20 @@ def _script(command: Sequence[str], cwd: str | None, env: Mapping[str, str] | No
     for name in env or {}:
         if not (isinstance(name, str) and name.isascii() and name.isidentifier()):
             raise wrong("a name in env", name, "made of letters, digits and underscores")
-    lines = [f"cd -- {shlex.quote(as_argument(cwd, 'cwd'))} || exit"] if cwd else []
+    lines = ["exec 3>&- 4<&-"]
+    lines += [f"cd -- {shlex.quote(as_argument(cwd, 'cwd'))} || exit"] if cwd else []
     lines += [
         f"export {name}={shlex.quote(as_text(value, name, MAX_SOURCE))}"
         for name, value in (env or {}).items()
     ]
     lines.append(f"exec {shlex.join(as_text(word, 'a word of the command', MAX_SOURCE) for word in command)}")
     if "\0" in (script := "\n".join(lines)):
-        raise InputError("a command cannot hold a NUL character; give such data as stdin")
+        raise InputError("the command has an embedded null byte; give such data as stdin")
     return f"{script}\n".encode()
 
 
 class AsyncWorkspace:
-    """Steps run one at a time. Cancelling one closes the workspace."""
+    """Steps may overlap, but the interpreter takes one at a time. Cancelling a step ends its processes."""
 
     def __init__(self, shared: Shared, job_number: int, limits: LimitsLike) -> None:
         self._shared, self._job_number = shared, job_number
@@ -60,11 +67,10 @@ class AsyncWorkspace:
         own = [os.path.dirname(runner.executable) for runner in self._runners]
         folders = [*self._env.get("PATH", "").split(":")[:1], *own, *ENVIRONMENT["PATH"].split(":")]
         self._env["PATH"] = ":".join(dict.fromkeys(filter(None, folders)))
-        self._lock = anyio.Lock(fast_acquire=True)
+        self._interpreting = anyio.Lock(fast_acquire=True)
+        self._places = anyio.Semaphore(MOST_STEPS, fast_acquire=True)
+        self._steps: set[anyio.CancelScope] = set()
         self._cell = shared.cells.lend()
-        self._step = anyio.CancelScope()
-        self._script = b"\n"
-        """The last command's. It stays in the cell, so that the next needs no new room on a full disk."""
 
     async def start(self) -> None:
         try:
@@ -73,27 +79,33 @@ class AsyncWorkspace:
             self.close()
             raise
 
-    def close(self) -> None:
-        """A step that runs, or waits for a worker, ends at once with InputError."""
-        self._step.cancel()
-        self._shared.cells.take_back(self._cell)
+    def close(self, *, wait: bool = True) -> None:
+        """Steps under way end at once with InputError. `wait` is for the last of its processes to end."""
+        for step in self._steps:
+            step.cancel()
+        self._shared.cells.take_back(self._cell, wait=wait)
 
-    async def _run(
-        self, step: str, command: Command, limits: Limits, fed: tuple[bytes, bytes], script: bytes = b""
-    ) -> Outcome:
+    @property
+    def is_open(self) -> bool:
+        return self._shared.cells.is_lent(self._cell)
+
+    async def _run(self, step: str, command: Command, limits: Limits, fed: tuple[bytes, bytes]) -> Outcome:
         cells = self._shared.cells
-        self._script = script or self._script
-        batch = cells.batch(command, limits, [fed], job_files={_SCRIPT: self._script})
-        batch["step"], batch["quota"]["stderr_kept"] = step, min(batch["quota"]["output"], 16 * MIB)
-        async with self._lock:
+        batch = cells.batch(command, limits, [fed])
+        batch["step"], batch["background_time"] = step, self._limits.time
+        batch["quota"]["stderr_kept"] = min(batch["quota"]["output"], 16 * MIB)
+        with anyio.CancelScope() as scope:
+            self._steps.add(scope)
             try:
-                with anyio.CancelScope() as self._step:
-                    if cells.is_lent(self._cell):
+                async with self._places:
+                    if self.is_open:
                         return await cells.run_step(self._job_number, self._cell, batch)
-            except BaseException as error:  # Whatever runs there must stop, and its files go with the cell.
-                if cells.is_lent(self._cell) or not isinstance(error, SandboxError):
+            except CellLost:
+                if self.is_open:
                     self.close()
                     raise
+            finally:
+                self._steps.remove(scope)
         raise InputError("this workspace is closed: open a new one")
 
     def _limits_of_step(self, given: LimitsLike) -> Limits:
@@ -112,26 +124,33 @@ class AsyncWorkspace:
         env: Mapping[str, str] | None = None,
         limits: LimitsLike = None,
     ) -> Step:
-        """Run a command. Whatever it leaves running ends with it."""
+        """Run a command. What it leaves running goes on in the background, within the workspace's limits."""
         script, chosen = _script(command, cwd, env), self._limits_of_step(limits)
-        shell = Command(("/bin/sh", f"{JOB}/{_SCRIPT}"), self._env)
-        outcome = await self._run("exec", shell, chosen, (_as_data(stdin, "stdin"), b""), script)
+        shell = Command(("/bin/sh", "/dev/fd/4"), self._env)
+        outcome = await self._run("exec", shell, chosen, (_as_data(stdin, "stdin"), script))
         return _step("exec", Program(""), outcome, chosen, None)
 
     async def python(self, code: str, *, limits: LimitsLike = None) -> Step:
-        """Run code in the one interpreter, which keeps its variables. A last expression is printed."""
+        """Run code in the one interpreter, which keeps its variables. A last expression is printed.
+
+        The figures that it shows are the result's `files`.
+        """
         program, chosen = Program(as_code(code, "code")), self._limits_of_step(limits)
         found = ((runner, command) for runner in self._runners if (command := runner.interpreter()))
         runner, command = next(found, (None, None))
         if runner is None or command is None:
             raise SandboxError("no runner with an interpreter works here; `sandbox doctor` says why")
         command = structs.replace(command, env=command.env | self._env)
-        outcome = await self._run("interpret", command, chosen, (program.source.encode(), b""))
+        async with self._interpreting:
+            outcome = await self._run("interpret", command, chosen, (program.source.encode(), b""))
+        images = [binascii.a2b_hex(image) for image in _IMAGE.findall(outcome.report) if len(image) % 2 == 0]
         fault = None
         if outcome.exit_code != 0 and not outcome.breach:
             tools = JobTools(self._shared, runner, self._job_number, chosen)
             fault = await runner.explain(Attempt(program, Build(), chosen, outcome), tools)
-        return _step(runner.name, program, outcome, chosen, fault)
+        step = _step(runner.name, program, outcome, chosen, fault)
+        step.files = {f"figure-{number}.png": image for number, image in enumerate(images, 1)} or None
+        return step
 
     async def read(self, path: str) -> bytes:
         """Raises OSError as `open` does. A path or a link that leads out gives PermissionError."""
@@ -161,4 +180,8 @@ def _step(name: str, program: Program, outcome: Outcome, limits: Limits, fault: 
     else:
         finding = PASSED if outcome.exit_code == 0 else of_failure(program, outcome, fault, None)
     result = describe(name, Test(input=""), outcome, finding, None)
+    for breach in outcome.background_breaches:
+        cause = "a forbidden system call" if breach == "syscall" else f"the workspace's {breach} limit"
+        gap = "\n" * (result.stderr[-1:] not in ("", "\n"))
+        result.stderr += f"{gap}sandbox: a background process was ended by {cause}\n"
     return Step(**structs.asdict(result), interpreter_lost=outcome.interpreter_lost)

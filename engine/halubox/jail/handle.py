@@ -6,7 +6,7 @@ import os
 import struct
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -28,6 +28,11 @@ REPLY_SPARE = 16 << 20
 EXIT_SECONDS = 10
 SIGKILL = 9
 _decode = msgspec.msgpack.Decoder(list[Outcome] | str).decode
+_decode_step = msgspec.msgpack.Decoder(tuple[Outcome]).decode
+
+
+def _most_bytes(batch: "Batch") -> int:
+    return 3 * batch["quota"]["output"] + batch["quota"]["disk"] + REPLY_SPARE
 
 
 class CellLost(SandboxError):
@@ -35,14 +40,14 @@ class CellLost(SandboxError):
 
 
 class Cell:
-    def __init__(self, plan: Plan, probe: "Batch", wait: Wait) -> None:
+    def __init__(self, plan: Plan, probe: "Batch", wait: Wait, *, workspace: bool = False) -> None:
         """Starts the cell without waiting for it."""
         self._wait = wait
         self._is_ready = self._has_ended = False
         self._last: dict[str, object] = {}
         self.has_resident = False
         try:
-            self._greeting = plan.messages(probe)
+            self._greeting = plan.messages(probe, workspace)
             early = self._head_start = head_start.take()
             if early and not early.fits(*self._greeting):
                 early.keeper.socket.close()
@@ -100,6 +105,35 @@ class Cell:
                 os.close(descriptor)
         return (await self._outcomes(batch))[0], (await other._outcomes(others))[0]
 
+    async def step(self, batch: "Batch") -> Outcome:
+        """In a workspace's cell, beside any other steps. Cancelling it ends this step alone."""
+        from halubox.jail.cell.kernel import memory_file
+
+        with ExitStack() as held, self._talking():
+            try:
+                file = held.enter_context(open(memory_file("step"), "w+b"))
+                ours, theirs = _socket.socketpair()
+                held.callback(ours.close)
+                held.callback(ours.shutdown, _socket.SHUT_RDWR)  # A fork may hold a copy.
+                with closing(theirs):
+                    file.write(marshal.dumps(batch))  # type: ignore[arg-type]
+                    file.flush()
+                    rights = struct.pack("2i", file.fileno(), theirs.fileno())
+                    self._socket.sendmsg(
+                        [b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)], _socket.MSG_NOSIGNAL
+                    )
+            except ConnectionError:
+                raise
+            except OSError as error:  # The cell and its files are still there.
+                raise SandboxError(f"could not send the step: {error}") from None
+            signs = b"."
+            while not signs.endswith(b"!"):
+                await self._wait(ours.fileno(), False)
+                if not (signs := ours.recv(4096)):
+                    raise EOFError
+            file.seek(8)
+            return _decode_step(file.read(_most_bytes(batch)))[0]
+
     async def _start(self, batch: "Batch") -> None:
         await self.ready()
         if self._head_start:
@@ -117,7 +151,7 @@ class Cell:
             await self._send(marshal.dumps(changes))
 
     async def _outcomes(self, batch: "Batch") -> list[Outcome]:
-        outcomes = await self._reply(3 * batch["quota"]["output"] + batch["quota"]["disk"] + REPLY_SPARE)
+        outcomes = await self._reply(_most_bytes(batch))
         if not 0 < len(outcomes) <= len(batch["inputs"]):
             raise CellLost("a cell gave the wrong number of outcomes")
         self.has_resident = batch["resident"] and outcomes[0].stays
@@ -146,6 +180,10 @@ class Cell:
         return reply
 
     def _last_words(self) -> str:
+        if self._socket.fileno() < 0:
+            return ""
+        with suppress(OSError, msgspec.DecodeError):  # In a workspace, no step reads this socket.
+            return str(_decode(self._socket.recv(4096)[8:]))
         try:
             return " ".join(os.read(self._log, 2000).decode(errors="replace").split())
         except BlockingIOError:

@@ -27,7 +27,7 @@ def _essence(start: Start, setup: Setup) -> object:
 
 class HeadStart:
     def __init__(self, kind: str) -> None:
-        self._path = f"{cache_folder()}/entries/opening-3-{zlib.crc32(os.fsencode(sys.executable + kind)):x}"
+        self._path = f"{cache_folder()}/entries/opening-4-{zlib.crc32(os.fsencode(sys.executable + kind)):x}"
         self.keeper = Keeper()
         self.opening = self._load()
         if self.opening:

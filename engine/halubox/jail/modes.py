@@ -23,6 +23,7 @@ NEEDS = {
 }
 
 CAP_SYS_ADMIN = 21
+_HOST_NAMES = {"/etc/hosts": "127.0.0.1 localhost halubox\n", "/etc/nsswitch.conf": "hosts: files dns\n"}
 
 
 def engine_paths() -> list[str]:
@@ -97,14 +98,17 @@ class Plan:
             "/dev/shm": "private, within the disk limit",
         }
 
-    def messages(self, probe: "Batch") -> "tuple[Start, Setup]":
+    def messages(self, probe: "Batch", workspace: bool) -> "tuple[Start, Setup]":
         """The messages that set up one new cell, which takes over the folder that they name."""
         folder, command = "", list[str]()
         user = unused_id() if self.as_root else None
+        files = accounts(user) | (_HOST_NAMES if workspace else {})
         if self.mode == "nsjail":
             from halubox.jail import nsjail
 
-            folder, command = nsjail.prepare(self.tree, user, python_command("halubox.jail.cell.supervisor"))
+            folder, command = nsjail.prepare(
+                self.tree, user, files, python_command("halubox.jail.cell.supervisor"), loopback=workspace
+            )
         elif self.mode == "landlock":
             import tempfile
 
@@ -123,6 +127,7 @@ class Plan:
         }
         setup: Setup = {
             "mode": self.mode,
+            "workspace": workspace,
             "folder": folder,
             "binds": self.tree.binds,
             "hidden": self.tree.hidden,
@@ -133,7 +138,7 @@ class Plan:
             "landlock_abi": self.landlock_abi,
             "exec_launcher": python_command("halubox.jail.cell.vfork"),
             "launcher_module": f"{PACKAGE}/jail/cell/launcher.py",
-            "accounts": accounts(user),
+            "accounts": files,
             "probe": probe,
         }
         return start, setup

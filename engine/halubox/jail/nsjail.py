@@ -5,12 +5,13 @@ import tempfile
 
 from halubox.jail.cell import INSIDE_ID, JOB_FOLDER
 from halubox.jail.cell.wire import ENGINE
-from halubox.jail.spawn import accounts
 from halubox.jail.tree import Tree
 from halubox.model.errors import SandboxError
 
 
-def prepare(tree: Tree, user: int | None, supervisor: list[str]) -> tuple[str, list[str]]:
+def prepare(
+    tree: Tree, user: int | None, files: dict[str, str], supervisor: list[str], *, loopback: bool
+) -> tuple[str, list[str]]:
     """A new folder that holds the configuration, and the command that reads it."""
     try:
         from nsjail import Exe, IdMap, LogLevel, MountPt, NsJailConfig
@@ -30,7 +31,7 @@ def prepare(tree: Tree, user: int | None, supervisor: list[str]) -> tuple[str, l
         for path in ("/tmp", JOB_FOLDER)
     ]
     mounts += [MountPt(src=target, dst=path, is_symlink=True) for path, target in tree.scratch_links.items()]
-    mounts += [MountPt(dst=path, src_content=text.encode()) for path, text in accounts(user).items()]
+    mounts += [MountPt(dst=path, src_content=text.encode()) for path, text in files.items()]
     mounts.append(MountPt(dst="/proc", fstype="proc", is_dir=True, nosuid=True, nodev=True, noexec=True))
     as_root = user is not None
     config = NsJailConfig(
@@ -40,7 +41,7 @@ def prepare(tree: Tree, user: int | None, supervisor: list[str]) -> tuple[str, l
         disable_rl=True,
         nice_level=0,
         pass_fd=[ENGINE],
-        iface_no_lo=True,
+        iface_no_lo=not loopback,
         clone_newcgroup=False,
         clone_newuser=not as_root,
         cap=["CAP_SYS_ADMIN", *(("CAP_SETUID", "CAP_SETGID") if as_root else ())],

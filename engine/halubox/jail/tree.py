@@ -11,6 +11,7 @@ SYSTEM = (
     *(f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")),
     *(f"/usr/local/{name}" for name in ("bin", "lib", "lib64", "libexec", "include", "share")),
     *("/etc/ld.so.cache", "/etc/alternatives", "/etc/mime.types", "/etc/protocols", "/etc/services"),
+    "/etc/os-release",
     *("/dev/null", "/dev/full", "/dev/random", "/dev/urandom"),
 )
 # With no /proc or /dev of its own, a landlocked program reads these from the host's.
@@ -21,9 +22,10 @@ DEVICE_LINKS = (
     ("/dev/stdout", "/proc/self/fd/1"),
     ("/dev/stderr", "/proc/self/fd/2"),
     ("/dev/shm", "/tmp"),  # one tmpfs, so one cap
+    ("/var/tmp", "/tmp"),
     ("/dev/zero", "/dev/full"),  # reads the same, but cannot be mapped as uncounted shared memory
 )
-WRITABLE = ("/tmp", "/dev/shm")
+WRITABLE = ("/tmp", "/dev/shm", "/var/tmp")
 SHELF = "/.host"
 """Host paths that the scratch mount would cover are mounted here, and linked from their place."""
 

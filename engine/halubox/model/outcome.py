@@ -39,6 +39,8 @@ class Outcome(Struct, frozen=True):
     """A resident command has answered, with the status in `exit_code`, and waits for another request."""
     interpreter_lost: bool = False
     """In a workspace: its interpreter has ended since the step before."""
+    background_breaches: tuple[Breach, ...] = ()
+    """In a workspace: the limits at which background processes have been ended since the step before."""
 
     @property
     def was_killed(self) -> bool:

@@ -77,7 +77,7 @@ class Dialogue(Run):
         self._next_read = 0
         return stdin
 
-    def _step(self) -> None:
+    def step(self, patience: float = HEARTBEAT) -> None:
         is_flowing = self._is_listening and self._is_talking and not self._killing_since
         if (
             is_flowing
@@ -85,7 +85,7 @@ class Dialogue(Run):
             and not (self._to_program.unsent or self._to_interactor.unsent)
         ):
             self._relay()
-        super()._step()
+        super().step(patience)
 
     def _relay(self) -> None:
         """Passes lines on until the next look or another event. It is bare, as both sides wait for it."""

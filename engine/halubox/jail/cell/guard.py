@@ -117,16 +117,19 @@ class Guard:
 
     def _decide_fork(self, question: Question) -> None:
         if self._tasks_at_most >= self._processes:
-            self._tasks_at_most = sum(map(len, procfs.descendants(self._launcher.pid).values()))
+            self._tasks_at_most = self._count_tasks()
         if self._tasks_at_most >= self._processes:
             question.finish(errno.EAGAIN)
         else:
             self._tasks_at_most += 1
             question.allow()
 
+    def _count_tasks(self) -> int:
+        return sum(map(len, procfs.descendants(self._launcher.pid).values()))
+
     def _decide_target(self, name: str, question: Question) -> bool:
         target = question.integer(0)
-        if target == 0 or self._owns(target):
+        if target == 0 or owns(self._launcher.pid, target):
             question.allow()
         elif target != -1 and not os.path.exists(f"/proc/{abs(target)}"):
             question.finish(errno.ESRCH)
@@ -136,12 +139,13 @@ class Guard:
             return False
         return True
 
-    def _owns(self, target: int) -> bool:
-        root = self._launcher.pid
-        if target > 0:  # asked twice, as a walk up the parents breaks when one of them exits
-            return procfs.is_descendant(target, root) or procfs.is_descendant(target, root)
-        group = b"%d" % -target
-        return target != -1 and (
-            procfs.is_descendant(-target, root)
-            or any(procfs.stat_fields(pid)[2:3] == [group] for pid in procfs.descendants(root))
-        )
+
+def owns(launcher: int, target: int) -> bool:
+    """Whether the target of a signal, a process or a group, belongs to that launcher's program."""
+    if target > 0:  # asked twice, as a walk up the parents breaks when one of them exits
+        return procfs.is_descendant(target, launcher) or procfs.is_descendant(target, launcher)
+    group = b"%d" % -target
+    return target != -1 and (
+        procfs.is_descendant(-target, launcher)
+        or any(procfs.stat_fields(pid)[2:3] == [group] for pid in procfs.descendants(launcher))
+    )

@@ -20,6 +20,8 @@ The protocol, for warm launchers in other languages:
   program has ended. If children are then left it sends "orphans", and the supervisor kills them.
   With all reaped it sends "done WAIT_STATUS CPU_MICROSECONDS MAXRSS_KIB MINOR_FAULTS", where the
   last three cover all that it reaped for this request.
+- For workspaces, "orphans" has the same four numbers, and "stirred" is sent whenever the program
+  stops or continues.
 """
 
 from __future__ import annotations
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
 
 CONTROL = 5
 PR_SET_DUMPABLE = 4
-WAIT_ALL = 0x40000000
+WAIT_ALL = 0x40000000 | os.WUNTRACED | os.WCONTINUED
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -80,8 +82,12 @@ def _reap(program: int) -> bytes:
         except ChildProcessError:
             return b"done %d %d %d %d" % (status, cpu * 1e6, peak, faults)
         if not pid:
-            os.write(CONTROL, b"orphans")
+            os.write(CONTROL, b"orphans %d %d %d %d" % (status, cpu * 1e6, peak, faults))
             options = WAIT_ALL
+            continue
+        if os.WIFSTOPPED(code) or os.WIFCONTINUED(code):
+            if pid == program:
+                os.write(CONTROL, b"stirred")
             continue
         cpu += usage.ru_utime + usage.ru_stime
         peak = max(peak, usage.ru_maxrss)

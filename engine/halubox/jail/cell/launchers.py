@@ -15,6 +15,8 @@ from halubox.jail.cell.launcher import CONTROL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from halubox.jail.cell.messages import Policy
 
 START_SECONDS = 50
@@ -64,14 +66,22 @@ def _become_launcher(
 
 
 class Launcher:
-    def __init__(self, argv: list[str], env: dict[str, str], stack: int, policy: Policy) -> None:
+    def __init__(
+        self,
+        argv: list[str],
+        env: dict[str, str],
+        stack: int,
+        policy: Policy,
+        meanwhile: Callable[[], object],
+    ) -> None:
         """With no `argv`, a fork of this process serves as the launcher that execs, which saves a start.
 
-        That is safe only while this process has seen no job.
+        That is safe only while this process has seen no job. `meanwhile` is called often during the start.
         """
         self.policy = policy
         self.names = {number: name for name, number in policy["numbers"].items()}
         self.reaped_cpu = 0.0
+        self.is_busy = False
         self.listener = -1
         self.channel, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
         log, their_log = os.pipe2(os.O_CLOEXEC | os.O_NONBLOCK)
@@ -89,22 +99,25 @@ class Launcher:
         theirs.close()
         os.close(their_log)
         self._log = log
-        if not self._await_ready():
+        if not self._await_ready(meanwhile):
             reason = self.last_words()
             raise CellError(f"{argv[0]} did not start in the cell: {reason}" if argv else reason)
         self.execs = False
         """Its children borrow its memory until they exec."""
         self._own_peak = 0
 
-    def _await_ready(self) -> bool:
+    def _await_ready(self, meanwhile: Callable[[], object]) -> bool:
         rights = self.channel.recvmsg(64, 64, _socket.MSG_CMSG_CLOEXEC)[1]
         if not rights:
             return False
         self.listener = struct.unpack("i", rights[0][2])[0]
         seccomp.prefer_same_core(self.listener)
-        deadline = time.monotonic() + START_SECONDS
+        waiting, deadline = select.poll(), time.monotonic() + START_SECONDS
+        for descriptor in (self.channel.fileno(), self.listener):
+            waiting.register(descriptor, select.POLLIN)
         while time.monotonic() < deadline:
-            ready = select.select([self.channel.fileno(), self.listener], [], [], 1)[0]
+            meanwhile()
+            ready = dict(waiting.poll(20))
             if self.channel.fileno() in ready:
                 return self.channel.recv(64) == b"ready"
             if ready:
@@ -128,6 +141,7 @@ class Launcher:
         return peak <= self._own_peak
 
     def launch(self, request: bytes, descriptors: list[int]) -> None:
+        self.is_busy = True
         _send_descriptors(self.channel, request, descriptors)
 
     def close(self) -> None:

@@ -4,9 +4,13 @@ The engine sends a `Start`, a `Setup` and then `Batch`es, each marshalled behind
 A batch leaves out the fields that are as in the one before.
 The cell answers the setup and each batch with one MessagePack frame: a string if it has failed,
 or else a list of outcomes. An empty frame only says that it is still at work.
+
+A workspace's steps may overlap, and must never make its cell wait. So each comes as two descriptors: a
+file that holds the batch and then takes the frame, and a socket. On that the cell sends "." now and then,
+and "!" when it has answered. The engine cancels the step by hanging up.
 """
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Start(TypedDict):
@@ -23,6 +27,7 @@ class Setup(TypedDict):
     """The supervisor's first message."""
 
     mode: str
+    workspace: bool  # it serves steps, and in a namespace it has a loopback network
     folder: str
     binds: list[tuple[str, str]]  # host path, path in the cell
     hidden: list[tuple[str, str]]  # like binds, for what lies within them and must not be read
@@ -33,7 +38,7 @@ class Setup(TypedDict):
     landlock_abi: int
     exec_launcher: list[str]
     launcher_module: str
-    accounts: dict[str, str]  # the text of /etc/passwd and /etc/group, by path
+    accounts: dict[str, str]  # the text of /etc/passwd and its like, by path
     probe: "Batch"  # what proves that the cell works: see probe.py
 
 
@@ -81,4 +86,5 @@ class Batch(TypedDict):
     link: (
         str  # "own" for a call test; or, with two pipes after it, "server", "test", "player" or "interactor"
     )
-    step: str  # in a workspace: "exec", "interpret", or "read" or "write" of the path in argv
+    step: NotRequired[str]  # in a workspace: "exec", "interpret", or "read" or "write" of the path in argv
+    background_time: NotRequired[float]  # the CPU time of what a step leaves running

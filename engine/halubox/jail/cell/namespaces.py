@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import _socket
+import fcntl
 import os
 import stat
 import struct
@@ -19,6 +21,7 @@ READ_ONLY, NO_SUID, NO_DEVICES, NO_EXEC, NO_ATIME = 1, 2, 4, 8, 0x400
 BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 AT_FDCWD, AT_RECURSIVE, DETACH = -100, 0x8000, 2
 SYS_MOUNT_SETATTR = 442
+SET_INTERFACE_FLAGS, INTERFACE_UP = 0x8914, 1
 SYS_PIVOT_ROOT = {"x86_64": 155, "aarch64": 41}
 
 
@@ -64,6 +67,10 @@ def enter_tree(setup: Setup) -> None:
     """As pid 1: leave the host's network and IPC, and swap its files for those of `setup`."""
     call("unshare", NEW_MOUNTS | NEW_UTS | NEW_IPC | NEW_NETWORK)
     call("sethostname", "halubox", 7)
+    if setup["workspace"]:
+        any_socket = _socket.socket()
+        fcntl.ioctl(any_socket, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
+        any_socket.close()
     mount("none", "/", None, RECURSIVE | PRIVATE)
     # Opened first, because the new root is put together on top of /tmp, where some may lie.
     sources = [(os.open(source, os.O_PATH), target) for source, target in setup["binds"]]

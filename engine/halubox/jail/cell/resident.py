@@ -24,12 +24,23 @@ class Resident:
 
     def ask(self, content: bytes, quota: Quota) -> dict[str, object] | None:
         """The fields of an Outcome, for this request alone. None if the tool ended or must be ended."""
-        mark = b"\n%s\n" % os.urandom(12).hex().encode()
-        request = (len(mark) + len(content)).to_bytes(4, "big") + mark + content
-        facts = self.run.exchange(self._requests, request, quota, mark)
-        if facts is None:
+        self.send(content, quota)
+        while not self.run.has_ended:
+            self.run.step()
+            if facts := self.answer():
+                return facts
+        return None
+
+    def send(self, content: bytes, quota: Quota) -> None:
+        self._mark = b"\n%s\n" % os.urandom(12).hex().encode()
+        request = (len(self._mark) + len(content)).to_bytes(4, "big") + self._mark + content
+        self.run.ask(self._requests, request, quota)
+
+    def answer(self) -> dict[str, object] | None:
+        """What `ask` gives, once it has come."""
+        if (facts := self.run.answer(self._mark)) is None:
             return None
-        report: bytes = facts["report"][: -len(mark)]  # type: ignore[index]
+        report: bytes = facts["report"][: -len(self._mark)]  # type: ignore[index]
         status = report[-_STATUS_BYTES:].strip()
         exit_code = int(status) if status.isdigit() else 1
         return {**facts, "report": report[:-_STATUS_BYTES], "exit_code": exit_code, "stays": True}

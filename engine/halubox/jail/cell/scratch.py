@@ -110,18 +110,15 @@ class MountedScratch(Scratch):
         # still be renamed between /tmp and `work`.
         mount(self.work, self.work, None, BIND)
         mount("/tmp", "/tmp", None, BIND)
+        # A launcher may start through one of these while programs run, so they too become mount points.
+        for path, target in self._links:
+            if os.path.exists(target):
+                os.unlink(path)
+                (os.mkdir if os.path.isdir(target) else os.mknod)(path)
+                mount(target, path, None, BIND | namespaces.RECURSIVE)
 
     def carry_over(self) -> None:
         super().carry_over()
-        for path, target in self._links:  # A launcher may be started through one of these.
-            if os.path.islink(path) and os.readlink(path) == target:
-                continue
-            try:
-                if os.path.lexists(path):
-                    os.rename(path, f"{path}.{os.urandom(4).hex()}")
-                os.symlink(target, path)
-            except OSError:
-                continue  # There is no room, until a step deletes something.
         self._was_full = self._is_full()
 
     def used(self) -> int:

@@ -23,10 +23,11 @@ from halubox.jail.cell.probe import ProbeGuard
 from halubox.jail.cell.resident import Resident
 from halubox.jail.cell.scratch import HostScratch, MountedScratch, Scratch
 from halubox.jail.cell.watch import Run
-from halubox.jail.cell.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from halubox.jail.cell.messages import Batch, Setup
 
 MOST_LAUNCHERS = 12
@@ -67,9 +68,12 @@ class Supervisor:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._scratch, self._ruleset = _seal(setup)
-        self._launchers: dict[object, Launcher] = {}
+        self._launchers: dict[Launcher, object] = {}
+        """What each one is for. The last used comes last."""
         self._resident: Resident | None = None
-        self._workspace: Workspace | None = None
+        self._is_workspace = False
+        self._meanwhile: Callable[[], object] = int
+        """Watches a workspace's programs while a launcher starts."""
         self._last_command: object = None
         self._prepared: tuple[Launcher, bytes]
         self._has_seen_a_job = False
@@ -90,14 +94,17 @@ class Supervisor:
             env = {**env, "HALUBOX_LAUNCHER": self._setup["launcher_module"]}
         else:
             argv, env = self._setup["exec_launcher"], {}
-        key = (tuple(argv), tuple(env.items()), stack, policy["key"])
-        launcher = self._launchers.pop(key, None)
-        if launcher is None:
-            if len(self._launchers) == MOST_LAUNCHERS:
-                self._launchers.pop(next(iter(self._launchers))).close()
-            launcher = Launcher(argv if self._has_seen_a_job else [], env, stack, policy)
+        kind = (tuple(argv), tuple(env.items()), stack, policy["key"])
+        free = [launcher for launcher in self._launchers if not launcher.is_busy]
+        if launcher := next((one for one in free if self._launchers[one] == kind), None):
+            del self._launchers[launcher]
+        else:
+            if free and len(self._launchers) >= MOST_LAUNCHERS:
+                del self._launchers[free[0]]
+                free[0].close()
+            launcher = Launcher(argv if self._has_seen_a_job else [], env, stack, policy, self._meanwhile)
             launcher.execs = not batch["warm"]
-        self._launchers[key] = launcher
+        self._launchers[launcher] = kind
         return launcher
 
     def _prepare(self, batch: Batch) -> tuple[Launcher, bytes]:
@@ -111,7 +118,7 @@ class Supervisor:
             batch["link"],
             batch["may_hide"],
         )
-        if command != self._last_command:
+        if command != self._last_command or self._is_workspace:
             env = {name: self._expand(value) for name, value in batch["env"].items()}
             launcher = self._launcher(batch, env)
             processes = None
@@ -126,14 +133,21 @@ class Supervisor:
             self._last_command, self._prepared = command, (launcher, request)
         return self._prepared
 
-    def _launch(self, batch: Batch, stdin: int, token_line: bytes, guard_class: type[Guard] = Guard) -> Run:
+    def _launch(
+        self,
+        batch: Batch,
+        stdin: int,
+        token_line: bytes,
+        guard_class: Callable[..., Guard] = Guard,
+        run_class: Callable[..., Run] = Run,
+    ) -> Run:
         quota = batch["quota"]
-        if not self._workspace:
+        if not self._is_workspace:
             self._scratch.reset(quota["disk"])
         known = self._last_command
         launcher, request = self._prepare(batch)
         if (
-            known is not self._last_command and not self._workspace
+            known is not self._last_command and not self._is_workspace
         ):  # a new launcher's imports may have written there
             self._scratch.reset(quota["disk"])
         folders.write_files(self._scratch.work, batch["scratch_files"])
@@ -141,7 +155,7 @@ class Supervisor:
             launcher, bool(batch["warm"]), quota["processes"], self._scratch, bool(self._ruleset)
         )
         guard.may_hide |= batch["may_hide"]
-        run = (Dialogue if batch["link"] == "player" else Run)(launcher, guard, self._scratch, quota)
+        run = (Dialogue if batch["link"] == "player" else run_class)(launcher, guard, self._scratch, quota)
         ruleset = self._ruleset.for_next_program() if self._ruleset else None
         if batch["link"] == "test" or batch["may_hide"]:
             run.keep_end_of_report()
@@ -176,24 +190,22 @@ class Supervisor:
 
     def serve(self) -> None:
         self._has_seen_a_job = True
+        if self._setup["workspace"]:
+            from halubox.jail.cell.workspace import Workspace
+
+            workspace = Workspace(self._scratch, self._launch)
+            self._is_workspace, self._meanwhile = True, workspace.watch
+            workspace.serve()
         batch: Batch = wire.receive()
         changes = batch
         while True:
             if "job_files" in changes:
                 self._scratch.load_job(batch["job_files"])
             wire.send(self._run_batch(batch))
-            if self._workspace:
-                self._workspace.wait()
             changes = wire.receive()
             batch.update(changes)
 
     def _run_batch(self, batch: Batch) -> list[dict[str, object]]:
-        if batch["step"]:
-            if self._workspace is None:
-                self._scratch.reset(batch["quota"]["disk"])
-                self._scratch.pin()
-                self._workspace = Workspace(self._scratch, self._launch)
-            return [self._workspace.step(batch)]
         if batch["resident"]:
             return [self._ask(batch, message) for message, _ in batch["inputs"]]
         if batch["serial"]:

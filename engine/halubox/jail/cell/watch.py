@@ -27,6 +27,7 @@ CHATTER_PAUSE = 0.001
 SAMPLE_ONE, SAMPLE_MANY, SAMPLE_CHURN, SAMPLE_KILL = 0.02, 0.01, 0.002, 0.001
 HEARTBEAT = 5.0
 KILL_SECONDS = 30.0
+DRAINING_READS = 3  # One empties a pipe, or two where pages are large.
 LOG_KEPT = 4 << 20
 LINK_EVENT = b'\n{"kind":"link","seconds":'
 
@@ -61,8 +62,6 @@ class Run:
         self.excuses_link = False
         """For a test that is sealed within this cell, and reports what its link has taken."""
         self._link_time = 0.0
-        self.meanwhile: Callable[[], object] = int
-        """What to call at each look at the program."""
         self._begin()
 
     def _begin(self) -> None:
@@ -87,25 +86,28 @@ class Run:
     def finish(self) -> dict[str, object]:
         """Watch to the end. Returns the fields of an Outcome."""
         while self._ending is None:
-            self._step()
+            self.step()
         wall = monotonic() - self._started
         self._drain()
         for descriptor in self._captures:
             os.close(descriptor)
+        self._launcher.reaped_cpu += self._ending[1] / 1e6
+        self._launcher.is_busy = False
         return self._facts(wall, *self._ending)
 
     def busy_since(self, asked: float) -> float:
         return self._started - asked + self._meter.cpu + self._meter.waited(monotonic() - self._started)
 
     def _drain(self) -> None:
-        while events := [event for event in self._all.poll(0) if event[0] in self._open]:
+        """Reads what is in the pipes, and no more, since some process may be writing still."""
+        for _ in range(DRAINING_READS):
+            if not (events := [event for event in self._all.poll(0) if event[0] in self._open]):
+                return
             for descriptor, event in events:
                 self._read(descriptor, event)
-            if self._killing_since and self._ending is None:  # The program may be writing still.
-                return
 
-    def exchange(self, requests: int, message: bytes, quota: Quota, mark: bytes) -> dict[str, object] | None:
-        """Asks a resident tool, whose report ends in `mark` once it has answered. None if the tool ended."""
+    def ask(self, requests: int, message: bytes, quota: Quota) -> None:
+        """Begins to send a request to a resident tool, whose limits then count anew."""
         self._quota = quota
         self._stdout.limit = self._stderr.limit = quota["output"]
         self._meter.memory = 0
@@ -118,42 +120,47 @@ class Run:
         self.handlers[requests] = self._feed
         if self._report.reader in self._open:  # The mark must not wait for a pause in reading to end.
             self._control.register(self._report.reader, select.POLLIN)
-        while self._ending is None:
-            self._step()
-            if not self._killing_since and self._report.peek().endswith(mark):
-                self._drain()
-                wall = monotonic() - self._started
-                if breach := self._look(wall):
-                    self._stop(breach)
-                if not self._killing_since:
-                    spent = {"cpu_time": self._meter.cpu - self._cpu_before, "wall_time": wall}
-                    return {**spent, "idle_time": self._idle, "memory": self._meter.memory, **self._output()}
-        return None
+
+    def answer(self, mark: bytes) -> dict[str, object] | None:
+        """None until the tool's report ends in `mark`, and if the tool must be ended."""
+        if self._killing_since or not self._report.peek().endswith(mark):
+            return None
+        self._drain()
+        wall = monotonic() - self._started
+        if breach := self._look(wall):
+            self._stop(breach)
+        if self._killing_since:
+            return None
+        spent = {"cpu_time": self._meter.cpu - self._cpu_before, "wall_time": wall}
+        return {**spent, "idle_time": self._idle, "memory": self._meter.memory, **self._output()}
 
     @property
-    def tree(self) -> dict[int, list[str]]:
-        return procfs.descendants(self._launcher.pid)
+    def has_ended(self) -> bool:
+        return self._ending is not None
 
     def kill(self) -> dict[str, object]:
         self._stop(None)
         return self.finish()
 
-    def _step(self) -> None:
+    def step(self, patience: float = HEARTBEAT) -> None:
+        """Deals with what is due, and with what happens first within `patience` seconds."""
         now = monotonic()
         if now >= self._next_sample:
             self._tick(now)
             now = monotonic()
+        until = min(self._next_sample, now + patience)
         if now < self._next_read:
-            events = self._control.poll(max(0, min(self._next_read, self._next_sample) - now) * 1000)
+            events = self._control.poll(max(0, min(self._next_read, until) - now) * 1000)
         else:
-            events = self._all.poll(max(0, self._next_sample - now) * 1000)
+            events = self._all.poll(max(0, until - now) * 1000)
         for descriptor, event in events:
             if descriptor in self._captures:
                 self._read(descriptor, event)
             elif descriptor in self.handlers:
                 self.handlers[descriptor]()
             elif descriptor != self._launcher.listener:
-                self._hear_launcher()
+                kind, *numbers = self._launcher.channel.recv(256).split() or [b""]
+                self._hear_launcher(kind, [int(number) for number in numbers])
             elif event & select.POLLIN:
                 self.guard.answer()
                 if self.guard.violation:
@@ -184,15 +191,14 @@ class Run:
         if not self._unsent:
             self._all.unregister(self._requests)
 
-    def _hear_launcher(self) -> None:
-        kind, *numbers = self._launcher.channel.recv(256).split() or [b""]
+    def _hear_launcher(self, kind: bytes, numbers: list[int]) -> None:
         if kind == b"done":
-            self._ending = [int(number) for number in numbers]
+            self._ending = numbers
         elif kind == b"orphans":
             self._stop(None)
         elif kind == b"failed":
-            raise CellError(f"could not start the command: {os.strerror(int(numbers[0]))}")
-        else:
+            raise CellError(f"could not start the command: {os.strerror(numbers[0])}")
+        elif kind != b"stirred":
             raise CellError(f"the launcher died: {self._launcher.last_words()}")
 
     def _stop(self, breach: str | None) -> None:
@@ -224,7 +230,6 @@ class Run:
 
     def _look(self, elapsed: float) -> str | None:
         meter, quota = self._meter, self._quota
-        self.meanwhile()
         cpu, looked, self._looked = meter.cpu, self._looked, elapsed
         meter.sample(quota["memory"], self.guard.shared_mappings)
         # The kernel reports a wait for a core only once it is over, so idleness is judged by sampling.
@@ -238,17 +243,19 @@ class Run:
             return "time"
         if sum(map(len, meter.tree.values())) > 2 * quota["processes"]:  # forks that raced the count
             return "processes"
-        if self._scratch.overflows(meter.tree):
+        if self._overflows():
             return "disk"
         if elapsed > min(0.2, quota["wall"] / 4):
             meter.sample_schedule()
         # The link also takes time in which neither side runs, as each waits to be woken.
         return "wall" if elapsed - meter.waited(elapsed) - 2 * self._link_time > quota["wall"] else None
 
+    def _overflows(self) -> bool:
+        return self._scratch.overflows(self._meter.tree)
+
     def _facts(
         self, wall: float, status: int, microseconds: int, peak_kib: int, faults: int
     ) -> dict[str, object]:
-        self._launcher.reaped_cpu += microseconds / 1e6
         cpu = max(0, max(microseconds / 1e6, self._meter.cpu) - self._cpu_before - self._link_time)
         peak = peak_kib << 10
         if self._launcher.accounts_for(peak):

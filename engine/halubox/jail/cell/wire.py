@@ -30,7 +30,7 @@ def receive() -> Any:
 
 
 def receive_link() -> list[int]:
-    """The two pipes that lead to another cell."""
+    """Two descriptors: the pipes that lead to another cell, or those of a workspace's step."""
     engine = _socket.socket(fileno=ENGINE)
     try:
         rights = engine.recvmsg(1, 64, _socket.MSG_CMSG_CLOEXEC)[1]
@@ -75,10 +75,10 @@ def _pack(value: object, parts: list[bytes]) -> None:
         raise TypeError(type(value))
 
 
-def send(value: object) -> None:
+def send(value: object, descriptor: int = ENGINE) -> None:
     parts: list[bytes] = []
     _pack(value, parts)
-    write_all(ENGINE, b"".join([sum(map(len, parts)).to_bytes(8, "big"), *parts]))
+    write_all(descriptor, b"".join([sum(map(len, parts)).to_bytes(8, "big"), *parts]))
 
 
 def heartbeat() -> None:

@@ -1,178 +1,181 @@
-"""A cell that keeps its files and an interpreter from step to step.
+"""A cell that keeps its files, an interpreter and background processes from step to step.
 
-Between its own steps the interpreter is stopped, so that nothing runs unwatched. If it wakes, it is killed.
+All that runs is watched from one loop, which never waits for the engine. See messages.py.
 """
 
 from __future__ import annotations
 
-import errno
+import marshal
 import os
 import select
-import stat
+from time import monotonic
 
-from halubox.jail.cell import procfs, streams, wire
+from halubox.jail.cell import streams, wire
 from halubox.jail.cell.resident import Resident
+from halubox.jail.cell.tasks import NEVER, Task, TaskGuard
+from halubox.jail.cell.transfers import transfer
+from halubox.jail.cell.watch import HEARTBEAT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import NoReturn
 
     from halubox.jail.cell.messages import Batch
     from halubox.jail.cell.scratch import Scratch
     from halubox.jail.cell.watch import Run
 
-SIGCONT, SIGSTOP = 18, 19
-IDLE_LOOK_SECONDS = 0.1
-WAKING_SECONDS = 0.02
-"""CPU time that threads may still use while they come to a stop."""
-MOST_STOPPING_ROUNDS = 50
 MOST_OVERSHOOT = 2
+MOST_BEHIND = 32
+"""Commands whose leftovers may run. Each holds a launcher, which no limit counts."""
 
 
-def _signal(pids: list[int], number: int) -> None:
-    for pid in pids:
+class _Step:
+    """What the engine has asked for, and the way back to it."""
+
+    def __init__(self) -> None:
+        self._file, self.socket = wire.receive_link()
+        os.set_blocking(self.socket, False)
+        with open(self._file, "rb", closefd=False) as file:
+            file.seek(0)
+            self.batch: Batch = marshal.loads(file.read())
+        os.ftruncate(self._file, 0)
+        os.lseek(self._file, 0, os.SEEK_SET)
+
+    def say(self, sign: bytes) -> None:
         try:
-            os.kill(pid, number)
-        except ProcessLookupError:
-            continue
+            os.write(self.socket, sign)
+        except OSError:
+            pass  # The engine has hung up, or has not read the last sign.
 
+    def answer(self, facts: dict[str, object]) -> None:
+        wire.send([facts], self._file)
+        self.say(b"!")
+        self.close()
 
-class _Interpreter(Resident):
-    def __init__(self, launch: Callable[[Batch, int, bytes], Run], batch: Batch) -> None:
-        super().__init__(launch, batch)
-        self.tree: dict[int, list[str]] = {}
-        self.memory = 0
-        self._cpu = 0.0
-
-    def stop(self) -> bool:
-        """Stops the interpreter. False if its processes multiply faster than they can be stopped."""
-        self.tree = {}
-        for _ in range(MOST_STOPPING_ROUNDS):
-            tree = self.run.tree
-            if tree.keys() == self.tree.keys():
-                self._cpu = sum(map(procfs.cpu_seconds, tree))
-                return True
-            _signal(list(tree), SIGSTOP)
-            self.tree = tree
-        return False
-
-    def has_woken(self) -> bool:
-        tree = self.run.tree
-        return (
-            not tree.keys() <= self.tree.keys()
-            or sum(map(procfs.cpu_seconds, tree)) > self._cpu + WAKING_SECONDS
-        )
+    def close(self) -> None:
+        os.close(self._file)
+        os.close(self.socket)
 
 
 class Workspace:
-    def __init__(self, scratch: Scratch, launch: Callable[[Batch, int, bytes], Run]) -> None:
-        self._scratch, self._launch = scratch, launch
-        self._interpreter: _Interpreter | None = None
-        self._lost = False
+    def __init__(self, scratch: Scratch, launch: Callable[..., Run]) -> None:
+        self._scratch, self._launch_run = scratch, launch
+        self._is_laid_out = False
+        self._tasks: list[Task] = []
+        self._steps: dict[Task, _Step] = {}
+        self._residents: dict[Task, Resident] = {}
+        """The interpreter, and those before it that have not died yet."""
+        self._interpreter: Task | None = None
+        self._is_lost = False
+        self._breaches: list[object] = []
+        """Of background processes, since the last step that was answered."""
+        self._next_heartbeat = 0.0
 
-    def wait(self) -> None:
-        """Waits until the engine has a step, or until there is nothing to watch."""
-        while self._interpreter and not select.select([wire.ENGINE], [], [], IDLE_LOOK_SECONDS)[0]:
-            self._watch_interpreter()
+    def serve(self) -> NoReturn:
+        while True:
+            if self.watch(for_engine=True):
+                self._begin(_Step())
 
-    def _watch_interpreter(self) -> None:
-        if self._interpreter and self._interpreter.has_woken():
-            self._end_interpreter()
+    def watch(self, *, for_engine: bool = False) -> bool:
+        """Attends to each task once. With `for_engine` it first waits, and says if a step has come."""
+        poller = select.poll()
+        for descriptor in (wire.ENGINE, *(step.socket for step in self._steps.values())):
+            poller.register(descriptor, select.POLLIN)
+        due = min((task.register(poller) for task in self._tasks), default=NEVER) if for_engine else 0
+        events = dict(poller.poll(None if due == NEVER else max(0, due - monotonic()) * 1000))
+        for task, step in list(self._steps.items()):
+            if step.socket in events:
+                self._cancel(task)
+        for task in list(self._tasks):
+            task.step(0)
+            self._settle(task)
+        if monotonic() > self._next_heartbeat:
+            self._next_heartbeat = monotonic() + HEARTBEAT
+            for step in self._steps.values():
+                step.say(b".")
+        return wire.ENGINE in events
 
-    def _end_interpreter(self) -> dict[str, object]:
-        assert self._interpreter
-        interpreter, self._interpreter, self._lost = self._interpreter, None, True
-        return interpreter.end()
+    def _cancel(self, task: Task) -> None:
+        self._steps.pop(task).close()
+        task.end()
+        self._note_end(task)
 
-    def step(self, batch: Batch) -> dict[str, object]:
-        self._watch_interpreter()  # Quick steps in a row leave `wait` no time to look.
-        self._scratch.carry_over()
-        ((data, _),) = batch["inputs"]
+    def _note_end(self, task: Task) -> None:
+        if task is self._interpreter:
+            self._interpreter, self._is_lost = None, True
+
+    def _settle(self, task: Task) -> None:
+        """Answers the task's step, if it can."""
+        step, resident, facts = self._steps.get(task), self._residents.get(task), None
+        if step and resident and not task.has_ended and (facts := resident.answer()):
+            task.pause(step.batch["background_time"])
+        elif step and not (resident or task.has_ended) and task.has_left_others:
+            if len(self._tasks) - len(self._steps) - len(self._residents) < MOST_BEHIND:
+                facts = task.detach(step.batch["background_time"])
+            else:
+                task.end()
+                self._breaches.append("processes")
+        elif task.has_ended:
+            self._tasks.remove(task)
+            self._note_end(task)
+            facts = self._residents.pop(task).end() if resident else task.finish()
+            if not step and "breach" in facts:
+                self._breaches.append(facts["breach"])
+        if step and facts:
+            self._answer(self._steps.pop(task), facts)
+
+    def _answer(self, step: _Step, facts: dict[str, object]) -> None:
+        step.answer({**facts, "interpreter_lost": self._is_lost, "background_breaches": self._breaches})
+        self._is_lost, self._breaches = False, []
+
+    def _begin(self, step: _Step) -> None:
+        batch, scratch = step.batch, self._scratch
+        if not self._is_laid_out:
+            scratch.reset(batch["quota"]["disk"])
+            scratch.pin()
+            self._is_laid_out = True
+        scratch.carry_over()
+        ((data, script),) = batch["inputs"]
+        batch["inputs"] = []
         if batch["step"] == "exec":
-            facts = self._execute(batch, data)
-        elif batch["step"] == "interpret":
-            facts = self._interpret(batch, data)
+            self._steps[self._execute(batch, data, script)] = step
+        elif batch["step"] != "interpret":
+            step.answer(transfer(scratch, batch["argv"][0], data if batch["step"] == "write" else None))
+        elif scratch.used() > MOST_OVERSHOOT * scratch.disk:
+            # Only the watch keeps the interpreter's files from growing, so each step could overshoot anew.
+            self._answer(step, {"breach": "disk"})
         else:
-            facts = self._transfer(batch["argv"][0], data if batch["step"] == "write" else None)
-        if batch["step"] in ("exec", "interpret"):
-            facts["interpreter_lost"], self._lost = self._lost, False
-        return facts
+            self._steps[self._interpret(batch, data)] = step
 
-    def _execute(self, batch: Batch, stdin: bytes) -> dict[str, object]:
-        """The command has what the interpreter leaves of the limits."""
-        quota = batch["quota"].copy()
-        if self._interpreter:
-            quota["memory"] -= self._interpreter.memory
-            quota["processes"] = max(1, quota["processes"] - sum(map(len, self._interpreter.tree.values())))
+    def _launch(self, batch: Batch, stdin: int, script: bytes) -> Task:
+        tasks = self._tasks
+        task = self._launch_run(
+            batch, stdin, script, lambda *given: TaskGuard(tasks, *given), lambda *given: Task(tasks, *given)
+        )
+        assert isinstance(task, Task)
+        tasks.append(task)
+        return task
+
+    def _execute(self, batch: Batch, stdin: bytes, script: bytes) -> Task:
+        quota = batch["quota"]
         if self._scratch.used() > self._scratch.disk:  # No file may grow, but the command may delete some.
             quota["disk"] = 0
-        run = self._launch({**batch, "quota": quota}, streams.sealed_file(stdin), b"")
-        run.meanwhile = self._watch_interpreter
-        return run.finish()
+        # The kernel's backstop on CPU time must leave room for the background.
+        inherited = quota.copy()
+        inherited["time"] += batch["background_time"]
+        task = self._launch({**batch, "quota": inherited}, streams.sealed_file(stdin), script)
+        task.command(quota)
+        return task
 
-    def _interpret(self, batch: Batch, code: bytes) -> dict[str, object]:
-        # Only the watch keeps the interpreter's files from growing, so each step could overshoot anew.
-        if self._scratch.used() > MOST_OVERSHOOT * self._scratch.disk:
-            return {"breach": "disk"}
+    def _interpret(self, batch: Batch, code: bytes) -> Task:
+        if self._interpreter in self._steps:  # The engine asks one thing at a time, so it has hung up.
+            self._cancel(self._interpreter)
+        if self._interpreter and self._interpreter.is_dying:
+            self._note_end(self._interpreter)
         if self._interpreter is None:
-            self._interpreter = _Interpreter(self._launch, {**batch, "resident": True})
-        interpreter = self._interpreter
-        _signal(list(interpreter.tree), SIGCONT)
-        facts = interpreter.ask(code, batch["quota"])
-        if facts is None:
-            return self._end_interpreter()
-        interpreter.memory = facts["memory"]  # type: ignore[assignment]
-        if not interpreter.stop():
-            self._end_interpreter()
-        return facts
-
-    def _transfer(self, path: str, data: bytes | None) -> dict[str, object]:
-        """Reads or writes a file of the workspace. The outcome's exit code is an errno."""
-        try:
-            if data and self._scratch.used() + len(data) > self._scratch.disk + self._size_of(path):
-                raise OSError(errno.ENOSPC, "")
-            with open(self._open(path, writing=data is not None), "rb" if data is None else "wb") as file:
-                if data is None:
-                    content = file.read(self._scratch.disk + 1)  # A file with holes may be far longer.
-                    return (
-                        {"exit_code": errno.EFBIG}
-                        if len(content) > self._scratch.disk
-                        else {"stdout": content}
-                    )
-                file.truncate()
-                file.write(data)
-        except OSError as error:
-            return {"exit_code": error.errno}
-        except RecursionError:  # realpath recurses for each link of a chain
-            return {"exit_code": errno.ELOOP}
-        return {}
-
-    def _size_of(self, path: str) -> int:
-        try:
-            return os.lstat(os.path.join(self._scratch.work, path)).st_blocks * 512
-        except OSError:
-            return 0
-
-    def _open(self, path: str, *, writing: bool) -> int:
-        """Links are resolved first, and none is followed after that, so no change meanwhile can lead out."""
-        root = self._scratch.writable
-        real = os.path.realpath(os.path.join(self._scratch.work, path))
-        if not f"{real}/".startswith(f"{root}/"):
-            raise OSError(errno.EACCES, "")
-        *folders, name = real[len(root) + 1 :].split("/")
-        parent = os.open(root, os.O_PATH)
-        try:
-            for folder in folders:
-                if writing and not os.access(folder, os.F_OK, dir_fd=parent):
-                    os.mkdir(folder, dir_fd=parent)
-                inner = os.open(folder, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-                os.close(parent)
-                parent = inner
-            flags = os.O_WRONLY | os.O_CREAT if writing else os.O_RDONLY
-            descriptor = os.open(name or ".", flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644, dir_fd=parent)
-        finally:
-            os.close(parent)
-        if not stat.S_ISREG(mode := os.fstat(descriptor).st_mode):
-            os.close(descriptor)
-            raise OSError(errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL, "")
-        return descriptor
+            resident = Resident(self._launch, {**batch, "resident": True})
+            self._interpreter = self._tasks[-1]
+            self._residents[self._interpreter] = resident
+        self._residents[self._interpreter].send(code, batch["quota"])
+        return self._interpreter

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import _ast
+import io
 import linecache
 import os
 import sys
 
 from . import ending, reports
+from .imports import after_import
 from .script import Script
 
 TYPE_CHECKING = False
@@ -22,6 +24,7 @@ def serve(script: Script, names: dict[str, Any], handle: Callable[[Script, BaseE
     """A request is a length, a mark and the code. The answer, on descriptor 3, ends in the mark."""
     requests = open(os.dup(0), "rb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    after_import("matplotlib.pyplot", _send_what_is_shown)
     number = 0
     while header := requests.read(4):
         request, number = requests.read(int.from_bytes(header, "big")), number + 1
@@ -33,6 +36,23 @@ def serve(script: Script, names: dict[str, Any], handle: Callable[[Script, BaseE
             break
         os.write(3, b"\n%3d%s" % (status & 0xFF, request[:_MARK_BYTES]))
     os._exit(0)
+
+
+def _send_what_is_shown(pyplot: Any) -> None:
+    """As in a notebook, a figure that has been shown is closed."""
+
+    def show_one(figure: Any, *_: object, **__: object) -> None:
+        image = io.BytesIO()
+        figure.savefig(image, format="png", bbox_inches="tight")
+        with open(3, "wb", closefd=False) as report:
+            report.write(b"\nimage %s\n" % image.getvalue().hex().encode())
+
+    def show(*_: object, **__: object) -> None:
+        for number in pyplot.get_fignums():
+            show_one(pyplot.figure(number))
+        pyplot.close("all")
+
+    pyplot.show, pyplot.Figure.show = show, show_one
 
 
 def _run(script: Script, names: dict[str, Any], handle: Callable[[Script, BaseException], Any]) -> int:
