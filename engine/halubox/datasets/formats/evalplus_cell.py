@@ -24,7 +24,8 @@ def _evalplus_digest(answer: "Any") -> "tuple[str, str]":
     def hashed(value: "Any") -> "str":
         digest = hashlib.sha256()
         pickler = _pickle.Pickler(SimpleNamespace(write=digest.update), 4)
-        pickler.fast = True  # It would otherwise record which items are the same object.
+        # It would otherwise record which items are the same object. Sealing would rewrite an assignment.
+        pickler.__setattr__("fast", True)
         pickler.dump(value)
         return digest.hexdigest()
 
@@ -119,9 +120,12 @@ def _evalplus_check(function: "Any", packed: "str", rule: "str", tolerance: "flo
             is_number and py.abs(actual - expected) <= margin + 1e-7 * py.abs(expected)
         )
 
+    def is_digest(expected: "Any") -> "Any":
+        return py.type(expected) is py.tuple and expected[:1] == ("the answer's SHA-256",)
+
     def accepts(actual: "Any", expected: "Any", arguments: "Any") -> "Any":
-        if py.isinstance(expected, py.tuple) and expected[:1] == ("the answer's SHA-256",):
-            return _evalplus_digest(actual) == expected
+        if is_digest(expected):
+            return not values and _evalplus_digest(actual) == expected
         if rule == "root":
             return (
                 py.abs(py.sum(factor * actual**power for power, factor in py.enumerate(arguments[0])))
@@ -150,7 +154,9 @@ def _evalplus_check(function: "Any", packed: "str", rule: "str", tolerance: "flo
     given = unpacked()[0] if rule else inputs  # A rule may read the arguments, which the call may change.
     # A sealed solution is asked once for all its values, which saves a wait for each.
     call_each = py.getattr(py.type(function), "_halubox_call_each", None)
-    values, renewal = call_each(function, given) if call_each else None, 0.0
+    long = {place for place, expected in py.enumerate(answers) if is_digest(expected)}
+    values: "Any" = call_each and call_each(function, given, _evalplus_digest if long else None, long)
+    renewal = 0.0
     for arguments, copy, expected in py.zip(inputs, given, answers):
         if time.monotonic() > renewal:
             _evalplus_allow(seconds)

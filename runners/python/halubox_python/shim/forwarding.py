@@ -219,7 +219,7 @@ _FOR_OBJECTS: dict[str, Any] = {
     "__doc__": property(partial(_get, name="__doc__")),
     "__dict__": property(partial(_get, name="__dict__")),
     "__signature__": property(_signature),
-    "_halubox_call_each": lambda self, rows: _home(self).peer.call_each(self, rows),
+    "_halubox_call_each": lambda self, *given: _home(self).peer.call_each(self, *given),
     "__dir__": lambda self: _home(self).peer.ask("dir", self),
     "__copy__": lambda self: _home(self).peer.ask("copy", self, False),
     "__deepcopy__": lambda self, _: _home(self).peer.ask("copy", self, True),

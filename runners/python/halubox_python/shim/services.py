@@ -9,11 +9,11 @@ import marshal
 import sys
 from _thread import start_new_thread
 from importlib import import_module
-from types import MethodType
+from types import FunctionType, MethodType
 
 from . import privacy
 from .classes import SPECIALS
-from .imports import REAL_BUILTINS as __builtins__  # type: ignore[no-redef]  # noqa: F401
+from .imports import REAL_BUILTINS as __builtins__  # type: ignore[no-redef]
 from .link import Link
 
 TYPE_CHECKING = False
@@ -56,21 +56,29 @@ class Side(Link):
             return self.on_call(function, arguments, options)
         return self.ask("call", function, len(arguments), *arguments, *options.items())
 
-    def call_each(self, function: Any, rows: list[Any]) -> Iterator[Any]:
-        """Its value for a copy of each row of plain arguments. The solution runs ahead, and hears nothing."""
+    def call_each(self, function: Any, rows: list[Any], shorten: Any, long: set[int]) -> Iterator[Any]:
+        """Its value for a copy of each row of plain arguments. The solution runs ahead, and hears nothing.
+
+        The values at the places in `long` go through `shorten` before they cross. It may use no global name.
+        """
         done = 0
         if rows and not self.on_call:
             self.on_use()
-            for value in self.ask_for_many("call_each", function, marshal.dumps(rows)):
+            packed = marshal.dumps((rows, shorten and shorten.__code__, long))
+            for value in self.ask_for_many("call_each", function, packed):
                 done += 1
                 yield value
-        for row in rows[done:]:
-            yield self.call(function, marshal.loads(marshal.dumps(row)), {})
+        for place in range(done, len(rows)):
+            value = self.call(function, marshal.loads(marshal.dumps(rows[place])), {})
+            yield shorten(value) if place in long else value
 
     def _call_each(self, function: Any, packed: bytes) -> None:
-        rows = marshal.loads(packed)[::-1]
-        while self.tell(function(*rows.pop()), is_last=not rows):
-            pass
+        rows, code, long = marshal.loads(packed)
+        shorten = code and FunctionType(code, {"__builtins__": __builtins__})
+        for place, row in enumerate(rows):
+            value = shorten(function(*row)) if place in long else function(*row)
+            if not self.tell(value, is_last=place == len(rows) - 1):
+                return
 
     def _offered(self, value: Any) -> Any:
         if self.is_test and id(value) not in self.crossing.offered:
