@@ -11,7 +11,8 @@ ENGINE = ROOT / "engine/halubox"
 LANGUAGES = ("python", "cpp", "java", "js", "perl")
 NAMES = {*LANGUAGES, "go", "golang", "py", "python3", "c++", "javascript", "nodejs", "node", "pl"}
 # These outside formats and protocols are bound to languages.
-BOUND = ("datasets/formats/", "datasets/adapter.py", "server/fusion.py")
+BOUND = ("datasets/formats/", "datasets/adapter.py", "server/fusion.py", "server/scripts.py")
+BOUND += ("server/judge0/", "server/nemo.py", "code_eval.py")
 
 
 def named_languages(path):

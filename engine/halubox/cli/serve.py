@@ -42,11 +42,13 @@ def _caps(flags: Mapping[str, Any]) -> Caps:
     "--queue-wait", options.Number(0.01, 86400), 15, "Until a waiting /run_code gets 504.", "SECONDS"
 )
 @options.number("--drain", options.Number(0, 86400), 25, "For requests under way, after SIGTERM.", "SECONDS")
+@options.number("--max-sessions", click.IntRange(0, 1 << 20), 2048, "Sessions that may be open.")
+@options.number("--session-idle", options.Number(0.01, 1e7), 600, "Until an unused session ends.", "SECONDS")
 @options.number("--max-body", options.Number(0.001, 1024), _DEFAULTS.body, "Cap on a request's size.", "MIB")
 @options.number("--max-tests", click.IntRange(1), _DEFAULTS.tests, "Cap on the tests of a job.")
 @_cap_options
 def command(host: str, port: int, token: str | None, no_auth: bool, **flags: Any) -> None:
-    """Judge jobs over HTTP: POST /v1/run, and SandboxFusion's POST /run_code."""
+    """Judge jobs over HTTP: POST /v1/run, and the routes of SandboxFusion, Judge0 and NeMo-Skills."""
     from halubox.core.engine import Settings
     from halubox.server.address import check_exposure, resolve
 

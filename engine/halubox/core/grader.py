@@ -18,7 +18,7 @@ from halubox.grading.verdicts import (
     of_failure,
 )
 from halubox.model.errors import HaluboxError
-from halubox.model.jobs import Compare, Job, Test
+from halubox.model.jobs import Compare, Job, RawTest, Test, raw_bytes
 from halubox.model.limits import MIB
 from halubox.model.outcome import Outcome
 from halubox.model.results import Difference, Error, TestResult
@@ -87,7 +87,7 @@ class Grader(Struct):
 
             wants = _wanted_kind(test) if self.runner.untyped_scalars else ""
             return b"", request(test.call, test.args or [], wants)
-        stdin = test.input.encode() if test.input else b""
+        stdin = raw_bytes(test.input or "")
         if test.code is None:
             return stdin, b""
         return stdin, f"{os.urandom(12).hex()} {program.source_lines}\n".encode() + (build.secret or b"")
@@ -181,7 +181,7 @@ class Grader(Struct):
     async def _wrong_output(self, test: Test, stdout: bytes) -> str | None:
         if self.check:
             return await self.check(test.input or "", test.output or "", stdout)
-        return None if test.output is None else difference(test.output, stdout, self.compare)
+        return None if test.output is None else difference(raw_bytes(test.output), stdout, self.compare)
 
 
 def ended_by(attempt: Attempt, error: str, test_line: int | None) -> Attempt:
@@ -206,7 +206,9 @@ def _plain_difference(test: Test, result: TestResult) -> Difference | None:
 
 def describe(name: str, test: Test, outcome: Outcome, finding: Finding, returned: str | None) -> TestResult:
     # With nothing to compare it to, the output or the value is what the caller came for.
-    wanted_whole = test.output is None and test.code is None and test.call is None
+    is_raw = type(test) is RawTest
+    wanted_whole = is_raw or (test.output is None and test.code is None and test.call is None)
+    errors = "surrogateescape" if is_raw else "replace"
     stdout = outcome.stdout if wanted_whole else outcome.stdout[:STDOUT_KEPT]
     cut = outcome.stderr_cut or len(stdout) < len(outcome.stdout) or outcome.breach == "output"
     if returned and len(returned) > STDOUT_KEPT and test.returns is not UNSET:
@@ -217,8 +219,8 @@ def describe(name: str, test: Test, outcome: Outcome, finding: Finding, returned
         error=finding.error,
         hallucination=finding.hallucination,
         difference=finding.difference,
-        stdout=stdout.decode(errors="replace"),
-        stderr=outcome.stderr.decode(errors="replace"),
+        stdout=stdout.decode(errors=errors),
+        stderr=outcome.stderr.decode(errors=errors),
         truncated=cut,
         exit_code=outcome.exit_code,
         signal=outcome.signal,

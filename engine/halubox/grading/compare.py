@@ -88,9 +88,9 @@ def _rule_of(compare: Compare) -> _Rule:
     return rule._replace(tolerance=Tolerance(compare.tolerance, relative, integers))
 
 
-def difference(expected: str, actual: bytes, compare: Compare) -> str | None:
+def difference(expected: str | bytes, actual: bytes, compare: Compare) -> str | None:
     """None if the output matches, or else a short sentence about the first differing line."""
-    want = expected.encode(errors="surrogatepass")
+    want = expected.encode(errors="surrogatepass") if isinstance(expected, str) else expected
     if want == actual:
         return None
     want = want.removeprefix(b"\xef\xbb\xbf")

@@ -56,6 +56,17 @@ class Test(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
     """None is JSON's null. Left unset, any value passes."""
 
 
+class RawTest(Test, frozen=True):
+    """A stdin test for other servers' protocols, which promise bytes as they are, and all of stdout.
+
+    Its texts and its result's keep bytes that are not UTF-8 as surrogates.
+    """
+
+
+def raw_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
 class Compare(Struct, frozen=True, forbid_unknown_fields=True):
     """How output is matched. None leaves the choice to the rule."""
 

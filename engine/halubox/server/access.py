@@ -14,8 +14,10 @@ PROBES = ("/health", "/v1/ping")
 """Load balancers call these routes, and seldom can send a token."""
 
 
-def _offered_token(authorization: bytes) -> bytes:
-    scheme, _, credentials = authorization.partition(b" ")
+def _offered_token(headers: dict[bytes, bytes]) -> bytes:
+    if b"x-auth-token" in headers:  # Judge0's header
+        return headers[b"x-auth-token"]
+    scheme, _, credentials = headers.get(b"authorization", b"").partition(b" ")
     if scheme.lower() == b"bearer":
         return credentials.strip()
     if scheme.lower() == b"basic":  # SandboxFusion's clients set no headers, but take a password in the URL
@@ -47,8 +49,7 @@ class Access:
     def refusal(self, scope: Scope) -> Refusal | None:
         headers: dict[bytes, bytes] = dict(scope["headers"])
         if self._token is not None:
-            offered = _offered_token(headers.get(b"authorization", b""))
-            if hmac.compare_digest(offered, self._token) or scope["path"] in PROBES:
+            if hmac.compare_digest(_offered_token(headers), self._token) or scope["path"] in PROBES:
                 return None
             detail = "Authorization is missing or wrong; send 'Bearer' and the server's token"
             return Refusal(401, detail, {"WWW-Authenticate": "Bearer"}, unread=True)

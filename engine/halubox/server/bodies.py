@@ -32,12 +32,13 @@ class Body:
                     raise ClientDisconnect
                 chunks.append(message.get("body", b""))
                 self.is_read = not message.get("more_body")
-                self._count(len(chunks[-1]))
+                self.count(len(chunks[-1]))
         if not self.is_read:
             raise RefusedError(408, f"the body did not arrive within {READ_SECONDS} s")
         return _decode(b"".join(chunks))
 
-    def _count(self, size: int) -> None:
+    def count(self, size: int) -> None:
+        """Also for what the body unpacks to."""
         self.size += size
         self._bodies.room -= size
         self._check_size(self.size)
@@ -55,8 +56,8 @@ class Bodies:
         self.largest = largest
         self.room = max(LARGEST_BODIES_HELD * largest, LEAST_BUDGET)
 
-    def hold_reply(self, size: int) -> AbstractContextManager[Body]:
-        """A reply counts until its client has read it, so that unread ones hold new requests back."""
+    def hold_more(self, size: int) -> AbstractContextManager[Body]:
+        """For a reply until it is read, or a job until it has run, so that these hold new requests back."""
         self.room -= size
         return self.hold(size)
 

@@ -10,17 +10,19 @@ SILENT_SECONDS = 20
 # We keep an idle connection longer than clients and proxies do, so that none sends into a closing one.
 KEEP_ALIVE_SECONDS = 120
 UNREAD_SECONDS = 30
-SPARE_DESCRIPTORS, DESCRIPTORS_A_WORKER = 128, 16
+SPARE_DESCRIPTORS, DESCRIPTORS_A_WORKER, DESCRIPTORS_A_SESSION = 128, 16, 2
 
 
-def allow_connections(wanted: int, workers: int) -> int:
-    """Raises the limit on descriptors, and returns how many connections leave the engine its own."""
+def allow_descriptors(wanted: int, sessions: int, workers: int) -> tuple[int, int]:
+    """Raises the limit on descriptors, and returns how many connections and sessions fit under it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     reserved = SPARE_DESCRIPTORS + DESCRIPTORS_A_WORKER * workers
+    sessions = max(0, min(sessions, (hard - reserved) // 2 // DESCRIPTORS_A_SESSION))
+    reserved += DESCRIPTORS_A_SESSION * sessions
     # Each connection counts twice, because a burst is accepted before any of it can be turned away.
     allowed = max(soft, min(2 * wanted + reserved, hard))
     resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
-    return max(1, min(wanted, (allowed - reserved) // 2))
+    return max(1, min(wanted, (allowed - reserved) // 2)), sessions
 
 
 def bounded_protocol(most: int) -> type[asyncio.Protocol]:

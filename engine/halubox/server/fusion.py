@@ -1,29 +1,26 @@
 """SandboxFusion's /run_code: its request as a job, and a result as its response."""
 
 import math
-import os
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from halubox.model.errors import InputError
-from halubox.model.jobs import Job, Test
+from halubox.model.jobs import Job, RawTest
 from halubox.model.limits import Limits
 from halubox.model.results import Error, Hallucination, Result, TestResult
 from halubox.model.taxonomy import Verdict
 from halubox.plugins.languages import runner_classes
 from halubox.server.caps import Caps
 from halubox.server.files import Fetch, decode_files
+from halubox.server.scripts import LEAST, job_for, on_the_clock, readable, why_killed
 from halubox.validation.fields import as_text, wrong
-from halubox.validation.jobs import MAX_JOB_TEXT, MAX_SOURCE, parse_job
+from halubox.validation.jobs import MAX_JOB_TEXT, MAX_SOURCE
 
 DEFAULT_SECONDS, DEFAULT_MEMORY = 10.0, 1024.0
-CORES = len(os.sched_getaffinity(0))
 KILLED = 128 + 9
 COMPILE_TIMEOUTS = ("compile_time_limit", "compile_wall_limit")
-_LEAST = Limits(time=0.01, compile_time=0.1, memory=4)
-_EMPTY_TESTS = [Test(input="")]
 
 Seconds = Annotated[float, Meta(gt=0, description="By default 10, or the cap if that is less.")]
 
@@ -53,7 +50,7 @@ class CommandResult(Struct, kw_only=True):
 
 
 class Detail(Struct):
-    """What SandboxFusion's statuses cannot say. Its clients refuse a new status, but ignore a new field."""
+    """What a protocol's statuses cannot say. Its clients refuse a new status, but ignore a new field."""
 
     verdict: Verdict
     error: Error | None
@@ -76,7 +73,7 @@ def _seconds(given: float | UnsetType, field: str, caps: Caps, *keys: str) -> fl
         return min(DEFAULT_SECONDS, *(getattr(caps.limits, key) for key in keys))
     for key in keys:
         caps.check(key, given, field)
-    return max(given, getattr(_LEAST, keys[0]))
+    return max(given, getattr(LEAST, keys[0]))
 
 
 def _limits(request: RunCodeRequest, caps: Caps) -> Limits:
@@ -85,15 +82,13 @@ def _limits(request: RunCodeRequest, caps: Caps) -> Limits:
         raise wrong("memory_limit_MB", memory, "a number")
     caps.check("memory", memory, "memory_limit_MB")
     seconds = _seconds(request.run_timeout, "run_timeout", caps, "time", "wall")
-    memory = max(memory, _LEAST.memory) if memory > 0 else DEFAULT_MEMORY
+    memory = max(memory, LEAST.memory) if memory > 0 else DEFAULT_MEMORY
     limits = Limits(
-        wall=seconds,
-        time=seconds * CORES,  # the timeout is on the clock, however many threads are busy
         compile_time=_seconds(request.compile_timeout, "compile_timeout", caps, "compile_time"),
         memory=memory,
         stack=memory,
     )
-    return caps.lower(limits)
+    return on_the_clock(seconds, limits, caps)
 
 
 def read_request(given: object, caps: Caps) -> tuple[Job, Fetch]:
@@ -107,20 +102,15 @@ def read_request(given: object, caps: Caps) -> tuple[Job, Fetch]:
     files = decode_files(request.files)
     fetch = Fetch(request.fetch_files)
     source = as_text(request.code, "code", MAX_SOURCE)
-    job = structs.replace(
-        parse_job({"language": request.language, "source": source, "tests": _EMPTY_TESTS}),
-        # Stdin bypasses `parse_job`, which would change its line ends.
-        tests=[Test(input=as_text(request.stdin or "", "stdin", MAX_JOB_TEXT))],
-        limits=_limits(request, caps),
-        files=files,
-        fetch=fetch.paths,
-    )
+    test = RawTest(input=as_text(request.stdin or "", "stdin", MAX_JOB_TEXT))
+    job = job_for(request.language, source, [test], _limits(request, caps), files)
     caps.check_files(files)
-    return job, fetch
+    return structs.replace(job, fetch=fetch.paths), fetch
 
 
 def _build_result(result: Result) -> CommandResult:
     output, seconds = (result.compile.output, result.compile.wall_time) if result.compile else ("", 0.0)
+    output = readable(output)
     if result.verdict != "compile_error" or not result.error:
         return CommandResult(status="Finished", execution_time=seconds, return_code=0, stderr=output)
     output = output or f"{result.error.name}: {result.error.message}\n"
@@ -137,17 +127,14 @@ def _run_result(test: TestResult) -> CommandResult:
         execution_time=test.wall_time,
         cpu_time=test.cpu_time,
         return_code=0,
-        stdout=test.stdout,
-        stderr=test.stderr,
+        stdout=readable(test.stdout),
+        stderr=readable(test.stderr),
     )
     if test.verdict == "time_limit":
         run.status, run.return_code = "TimeLimitExceeded", None
     elif test.verdict != "passed":
         run.return_code = test.exit_code or (128 + test.signal if test.signal else KILLED)
-        # A program that was killed has had no chance to say why.
-        if test.error and (test.verdict != "runtime_error" or not test.exit_code):
-            gap = "\n" if run.stderr and not run.stderr.endswith("\n") else ""
-            run.stderr += f"{gap}sandbox: {test.verdict}: {test.error.message or test.error.name}\n"
+        run.stderr += why_killed(test)
     return run
 
 

@@ -27,6 +27,7 @@ class Metrics:
         self._runs = histogram("job_seconds", "How long jobs took once they had a worker.")
         self.workers = Gauge("halubox_workers", "Jobs that can run at once.", registry=registry)
         self.running = Gauge("halubox_running", "Jobs that have a worker.", registry=registry)
+        self.sessions = Gauge("halubox_sessions", "Sessions that are open.", registry=registry)
         self.queued = Gauge("halubox_queued", "Jobs that wait for a worker.", registry=registry)
 
     def count(self, result: Result, waited: float, took: float) -> None:

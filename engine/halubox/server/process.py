@@ -12,13 +12,15 @@ from msgspec import Struct
 from halubox.core.anyio_scheduler import AnyIO
 from halubox.core.crew import Crew
 from halubox.core.engine import Engine, Settings
+from halubox.core.workspace import LIMITS as WORKSPACE_LIMITS
 from halubox.server.access import Access
 from halubox.server.address import BACKLOG, Address, listen, url_of
 from halubox.server.app import Service
 from halubox.server.caps import Caps
-from halubox.server.connections import KEEP_ALIVE_SECONDS, allow_connections, bounded_protocol
+from halubox.server.connections import KEEP_ALIVE_SECONDS, allow_descriptors, bounded_protocol
 from halubox.server.metrics import Metrics
 from halubox.server.queueing import Queue
+from halubox.server.sessions import Sessions
 
 LAST_ANSWER_SECONDS = 5
 
@@ -30,13 +32,19 @@ class Options(Struct, frozen=True, kw_only=True):
     queue: int
     queue_wait: float
     drain: float
+    max_sessions: int
+    session_idle: float
 
 
 class _Server(uvicorn.Server):
     def __init__(
-        self, service: Service, queue: Queue, options: Options, on_ready: Callable[[], object]
+        self,
+        service: Service,
+        queue: Queue,
+        options: Options,
+        connections: int,
+        on_ready: Callable[[], object],
     ) -> None:
-        connections = allow_connections(options.queue + BACKLOG, queue.workers)
         config = uvicorn.Config(
             service,
             interface="asgi3",
@@ -78,9 +86,13 @@ async def _serve(
         metrics = Metrics()
         queue = Queue(crew, engine.isolation, settings.workers, options.queue, metrics)
         access = Access(options.address, options.token)
-        service = Service(queue, metrics, options.caps, access, options.queue_wait)
+        connections, most = allow_descriptors(options.queue + BACKLOG, options.max_sessions, settings.workers)
+        sessions = Sessions(engine, options.caps.lower(WORKSPACE_LIMITS), most, options.session_idle)
+        metrics.sessions.set_function(sessions.__len__)
+        service = Service(queue, sessions, metrics, options.caps, access, options.queue_wait)
         line = f"listening on {url_of(listener)} (isolation: {engine.isolation}, workers: {settings.workers})"
-        await _Server(service, queue, options, lambda: announce(line)).serve([listener])
+        await _Server(service, queue, options, connections, lambda: announce(line)).serve([listener])
+        await queue.close()
     finally:
         crew.close()
         engine.close()

@@ -1,7 +1,9 @@
 """The bounded queue in front of the engine, first come first served."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from time import monotonic
+from typing import Any, TypeVar
 
 import anyio
 from starlette.requests import ClientDisconnect
@@ -12,6 +14,8 @@ from halubox.model.jobs import Job
 from halubox.model.results import Result
 from halubox.server.metrics import Metrics
 from halubox.server.replies import BusyError
+
+T = TypeVar("T")
 
 
 async def _cancel_on_disconnect(receive: Receive, scope: anyio.CancelScope) -> None:
@@ -27,10 +31,11 @@ class Queue:
         self._crew = crew
         self.isolation = isolation
         self.workers = workers
-        self._capacity = capacity
+        self.places = workers + capacity
         self._metrics = metrics
         self._turns = anyio.Semaphore(workers, fast_acquire=True)
         self._present: set[anyio.CancelScope] = set()
+        self._unawaited: set[asyncio.Task[Any]] = set()
         self._abandoned = False
         metrics.workers.set(workers)
         metrics.running.set_function(lambda: self.running)
@@ -44,36 +49,70 @@ class Queue:
     def queued(self) -> int:
         return max(0, len(self._present) - self.running)
 
-    async def judge(self, job: Job, receive: Receive, patience: float | None) -> Result:
-        """Raises BusyError, or ClientDisconnect once `receive` says so, which also stops the job."""
-        if len(self._present) >= self.workers + self._capacity:
+    def check_room(self, count: int = 1) -> None:
+        if self._abandoned:
+            raise BusyError(503, "the server is shutting down; try again")
+        if len(self._present) + count > self.places:
             raise BusyError(429, "the queue is full; try again")
-        if not self._abandoned:
-            with anyio.CancelScope() as scope:
-                self._present.add(scope)
-                watcher = asyncio.create_task(_cancel_on_disconnect(receive, scope))
+
+    async def judge(self, job: Job, receive: Receive, patience: float | None) -> Result:
+        return await self.run(self.judging(job), receive, patience)
+
+    def judging(self, job: Job) -> Callable[[], Awaitable[Result]]:
+        """The work of judging a job that arrives now."""
+        arrived = monotonic()
+
+        async def judge() -> Result:
+            started = monotonic()
+            result = await self._crew.judge(job)
+            self._metrics.count(result, started - arrived, monotonic() - started)
+            return result
+
+        return judge
+
+    async def run(self, work: Callable[[], Awaitable[T]], receive: Receive, patience: float | None) -> T:
+        """Raises BusyError, or ClientDisconnect once `receive` says so, which also stops the work."""
+        scope = self._enter()
+        watcher = asyncio.create_task(_cancel_on_disconnect(receive, scope))
+        try:
+            return await self._in_turn(work, scope, patience)
+        finally:
+            watcher.cancel()
+
+    def start(self, work: Callable[[], Awaitable[T]]) -> asyncio.Task[T]:
+        """For work that no client waits for. It has its place at once."""
+        task = asyncio.create_task(self._in_turn(work, self._enter(), None))
+        self._unawaited.add(task)
+        task.add_done_callback(self._unawaited.remove)
+        return task
+
+    def _enter(self) -> anyio.CancelScope:
+        self.check_room()
+        self._present.add(scope := anyio.CancelScope())
+        return scope
+
+    async def _in_turn(
+        self, work: Callable[[], Awaitable[T]], scope: anyio.CancelScope, patience: float | None
+    ) -> T:
+        try:
+            with scope:
+                with anyio.move_on_after(patience) as waiting:
+                    await self._turns.acquire()
+                if waiting.cancelled_caught:
+                    raise BusyError(503, f"no worker came free within {patience:g} s; try again")
                 try:
-                    return await self._judge_in_turn(job, patience)
+                    return await work()
                 finally:
-                    watcher.cancel()
-                    self._present.remove(scope)
+                    self._turns.release()
+        finally:
+            self._present.remove(scope)
         if self._abandoned:
             raise BusyError(503, "the server is shutting down; try again")
         raise ClientDisconnect
 
-    async def _judge_in_turn(self, job: Job, patience: float | None) -> Result:
-        arrived = monotonic()
-        with anyio.move_on_after(patience) as waiting:
-            await self._turns.acquire()
-        if waiting.cancelled_caught:
-            raise BusyError(503, f"no worker came free within {patience:g} s; try again")
-        try:
-            started = monotonic()
-            result = await self._crew.judge(job)
-        finally:
-            self._turns.release()
-        self._metrics.count(result, started - arrived, monotonic() - started)
-        return result
+    async def close(self) -> None:
+        self.abandon()
+        await asyncio.gather(*self._unawaited, return_exceptions=True)
 
     def abandon(self) -> None:
         """Stop all that runs or waits, and tell its clients to try again."""

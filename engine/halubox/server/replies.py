@@ -1,6 +1,6 @@
 """JSON answers, and the ways in which a request is turned down."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import anyio
 import msgspec
@@ -15,6 +15,10 @@ class Problem(msgspec.Struct):
     """Why the request was turned down. If a field is at fault, this names it."""
 
     detail: str
+
+
+Shape = Callable[[str], object]
+"""Makes the body of a refusal from its reason, as a protocol's clients expect it."""
 
 
 class RefusedError(Exception):
@@ -35,11 +39,17 @@ class Refusal(Response):
     media_type = "application/json"
 
     def __init__(
-        self, status: int, detail: str, headers: Mapping[str, str] | None = None, *, unread: bool = False
+        self,
+        status: int,
+        detail: str,
+        headers: Mapping[str, str] | None = None,
+        *,
+        unread: bool = False,
+        shape: Shape = Problem,
     ) -> None:
         """`unread`: the request's body may still be on its way."""
         printable = detail.encode(errors="backslashreplace").decode()
-        super().__init__(msgspec.json.encode(Problem(printable)), status, headers)
+        super().__init__(msgspec.json.encode(shape(printable)), status, headers)
         self._unread = unread
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

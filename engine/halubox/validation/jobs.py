@@ -8,7 +8,7 @@ import msgspec
 from msgspec import UNSET, structs
 
 from halubox.model.errors import InputError
-from halubox.model.jobs import MAX_JOB_TEXT, MAX_NAME, MAX_SOURCE, Checker, Job, Test
+from halubox.model.jobs import MAX_JOB_TEXT, MAX_NAME, MAX_SOURCE, Checker, Job, RawTest, Test
 from halubox.validation.fields import as_text, wrong
 from halubox.validation.files import parse_fetch, parse_files
 from halubox.validation.schema import Schema
@@ -53,6 +53,8 @@ def parse_tests(value: object, place: str = "tests") -> list[Test]:
         raise InputError(f"there are no tests; add at least one, such as {_EXAMPLE}")
     if len(value) > MAX_TESTS:
         raise InputError(f"there are {len(value):,} tests; split them into jobs of {MAX_TESTS:,} or fewer")
+    if all(type(test) is RawTest for test in value):
+        return list(value)
     try:
         candidates: Sequence[object] = msgspec.convert(value, _TEST_LIST)
     except (msgspec.ValidationError, UnicodeError):
