@@ -32,6 +32,7 @@ if not TYPE_CHECKING:
         __name__,
         {
             "async_sandbox": ("AsyncSandbox",),
+            "code_eval": (),
             "model.errors": ("HaluboxError", "InputError", "SandboxError"),
             "model.jobs": ("Checker", "Compare", "Job", "Test"),
             "model.limits": ("Limits",),

@@ -1,6 +1,7 @@
 """The blocking sandbox: the engine on an event loop in a thread of its own."""
 
 import asyncio
+import contextvars
 import os
 import pickle
 import threading
@@ -81,7 +82,8 @@ class Loop:
             if self._closed or self.pid != os.getpid():
                 work.close()
                 raise InputError("the sandbox was closed while it was in use")
-            return asyncio.run_coroutine_threadsafe(work, self._loop)
+            # In the caller's context, AnyIO would take this loop for the caller's, which may be trio.
+            return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, self._loop)
 
     def submit_job(self, job: JobLike) -> Future[Result]:
         return self.submit(self.engine.judge_any(job))

@@ -1,9 +1,6 @@
-"""The real clients of inspect_ai and MCP."""
+"""inspect_ai's own checks, tools and evaluations."""
 
-import inspect
-import json
-import os
-import sys
+import contextlib
 
 import anyio
 import pytest
@@ -56,67 +53,96 @@ def test_a_command_that_times_out_gives_inspect_its_output():
     assert anyio.run(main) == "so far\n"
 
 
-def test_an_evaluation_with_a_bash_tool(tmp_path):
-    inspect_ai = pytest.importorskip("inspect_ai")
+@contextlib.asynccontextmanager
+async def environment():
+    pytest.importorskip("inspect_ai")
+    from halubox.adapters.inspect_ai import HaluboxSandbox
+
+    environments = await HaluboxSandbox.sample_init("t", None, {})
+    try:
+        yield environments["default"]
+    finally:
+        await HaluboxSandbox.sample_cleanup("t", None, environments, False)
+
+
+def test_another_user_is_refused_as_inspect_asks():
+    util = pytest.importorskip("inspect_ai.util")
+
+    async def main():
+        async with environment() as own:
+            for call in (
+                own.exec(["id"], user="root"),
+                own.read_file("a", user="root"),
+                own.write_file("a", "", user="x"),
+            ):
+                with pytest.raises(util.SandboxUserUnsupportedError):
+                    await call
+
+    anyio.run(main)
+
+
+@pytest.mark.parametrize("backend", ["asyncio", "trio"])
+def test_commands_overlap_and_a_cancelled_one_ends(backend):
+    async def main():
+        async with environment() as own:
+            async with anyio.create_task_group() as group:
+                group.start_soon(own.exec, ["sh", "-c", "echo $$ > pid; exec sleep 40"])
+                assert (
+                    await own.exec(["sh", "-c", "until [ -s pid ]; do sleep 0.02; done"], timeout=30)
+                ).success
+                group.cancel_scope.cancel()
+            gone = "while kill -0 $(cat pid); do sleep 0.02; done"
+            assert (await own.exec(["sh", "-c", gone], timeout=20)).success
+
+    anyio.run(main, backend=backend)
+
+
+def tool_messages(folder, tools, *calls):
+    import inspect_ai
     from inspect_ai.dataset import Sample
     from inspect_ai.model import ModelOutput, ModelUsage, get_model
     from inspect_ai.solver import generate, use_tools
-    from inspect_ai.tool import bash
 
-    tool = bash()
-    command = dict.fromkeys(inspect.signature(tool).parameters, "cat given.txt | rev")
-    outputs = [
-        ModelOutput.for_tool_call("mockllm/model", "bash", command),
-        ModelOutput.from_content("mockllm/model", "ok"),
-    ]
+    outputs = [ModelOutput.for_tool_call("mockllm/model", name, arguments) for name, arguments in calls]
+    outputs.append(ModelOutput.from_content("mockllm/model", "ok"))
     for output in outputs:
         output.usage = ModelUsage()  # Or it would fetch a tokenizer.
-    sample = Sample(input="Reverse it.", files={"given.txt": "abc\n"})
-    task = inspect_ai.Task(dataset=[sample], solver=[use_tools(tool), generate()], sandbox="halubox")
+    sample = Sample(input="Go on.", files={"given.txt": "abc\n"})
+    task = inspect_ai.Task(dataset=[sample], solver=[use_tools(*tools), generate()], sandbox="halubox")
     model = get_model("mockllm/model", custom_outputs=outputs)
-    (log,) = inspect_ai.eval(task, model=model, log_dir=str(tmp_path), display="none")
-    assert log.status == "success", log.error
-    assert [message.text.strip() for message in log.samples[0].messages if message.role == "tool"] == ["cba"]
+    (log,) = inspect_ai.eval(task, model=model, log_dir=str(folder), display="none")
+    assert log.status == "success", log.error.traceback
+    return [message for message in log.samples[0].messages if message.role == "tool"]
 
 
-def test_the_official_client_drives_every_tool():
-    mcp = pytest.importorskip("mcp")
-    server = mcp.StdioServerParameters(
-        command=sys.executable, args=["-m", "halubox", "mcp"], env=dict(os.environ)
+def test_no_command_of_the_models_ends_the_evaluation(tmp_path):
+    tool = pytest.importorskip("inspect_ai.tool")
+    commands = (
+        "echo \0",
+        "echo so far; sleep 30",
+        "nohup sleep 30 & echo $! > pid",
+        "kill $(cat pid) && rev given.txt",
     )
-    save = "open('plot.png', 'wb').write(b'\\x89PNG')"
-    called = set()
+    found = tool_messages(tmp_path, [tool.bash(timeout=3)], *(("bash", {"command": one}) for one in commands))
+    assert [message.error and message.error.type for message in found] == ["parsing", "timeout", None, None]
+    assert [message.text.strip() for message in found[1:]] == ["so far", "", "cba"]
 
-    async def main():
-        async with mcp.stdio_client(server) as streams, mcp.ClientSession(*streams) as session:
-            await session.initialize()
 
-            async def call(name, **arguments):
-                called.add(name)
-                return await session.call_tool(name, arguments)
-
-            async def facts(name, **arguments):
-                return json.loads((await call(name, **arguments)).content[0].text)
-
-            failed = await facts("run_code", language="python", source="x = 1\nprint(y)")
-            assert (failed["error"]["line"], failed["hallucination"]["subcategory"]) == (2, "identity")
-            tests = [{"input": "1", "output": "1"}]
-            assert (await facts("run_code", language="perl", source="print <>", tests=tests))["passed"] == 1
-            assert (await call("run_code", language="python", source=save)).content[1].type == "image"
-            refused = await call("run_code", language="cobol", source="")
-            assert refused.is_error and "unknown language" in refused.content[0].text
-            assert (await facts("check_code", language="python", source="import nope"))["findings"][0][
-                "name"
-            ] == "nope"
-            await call("workspace_write", path="a.txt", content="1")
-            assert (await facts("workspace_shell", command="cat a.txt"))["stdout"] == "1"
-            assert [part.type for part in (await call("workspace_python", code=save)).content] == [
-                "text",
-                "image",
-            ]
-            assert (await call("workspace_read", path="a.txt")).content[0].text == "1"
-            await call("workspace_reset")
-            assert (await call("workspace_read", path="a.txt")).is_error
-            assert called == {tool.name for tool in (await session.list_tools()).tools}
-
-    anyio.run(main)
+def test_the_text_editor_works(tmp_path, box):
+    if box.isolation == "landlock":
+        pytest.skip("inspect's editor writes to /tmp and /var/tmp, which are the host's in this mode")
+    tool = pytest.importorskip("inspect_ai.tool")
+    found = tool_messages(
+        tmp_path,
+        [tool.text_editor(), tool.bash()],
+        ("text_editor", {"command": "create", "path": "new.txt", "file_text": "one\n"}),
+        ("text_editor", {"command": "str_replace", "path": "given.txt", "old_str": "b", "new_str": "x"}),
+        ("text_editor", {"command": "view", "path": "absent.txt"}),
+        ("text_editor", {"command": "insert", "path": "new.txt", "insert_line": 0, "insert_text": "two"}),
+        ("text_editor", {"command": "undo_edit", "path": "new.txt"}),
+        ("bash", {"command": "cat given.txt new.txt"}),
+    )
+    assert [bool(message.error) for message in found] == [False, False, True, False, False, False], [
+        message.error for message in found
+    ]
+    assert found[-1].text.split() == ["axc", "one"]

@@ -1,68 +1,47 @@
 """The tools of `sandbox mcp`: judge a program, check it statically, and work in one workspace."""
 
 import functools
-import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
-import msgspec
-from mcp.server.mcpserver import Image, MCPServer
+import anyio
+from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from msgspec import structs
 
+from halubox import __version__
+from halubox.adapters.mcp_replies import MOST_IMAGES, clipped, reply
+from halubox.async_sandbox import AsyncSandbox
+from halubox.core.workspace import AsyncWorkspace
 from halubox.model.errors import HaluboxError, InputError
 from halubox.model.results import Step, TestResult
-from halubox.sandbox import Sandbox, Workspace
 
-TEXT_CHARS, MOST_TESTS_SHOWN = 20_000, 20
-MOST_IMAGES, IMAGE_BYTES = 8, 4 << 20
-_IMAGES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg"}
+MOST_TESTS_SHOWN = 20
+_IMAGES = ("png", "jpg", "jpeg")
 _SHOWN = ("name", "verdict", "stdout", "stderr", "exit_code", "error", "hallucination", "difference", "cases")
-_LIST_IMAGES = [
-    "find",
-    ".",
-    "-maxdepth",
-    "3",
-    "-type",
-    "f",
-    "-regex",
-    r".*\.\(png\|jpe?g\)",
-    "-printf",
-    r"%T@ %p\0",
-]
+_LIST_IMAGES = ["find", ".", "-maxdepth", "3", "-type", "f", "-iregex", r".*\.\(png\|jpe?g\)"]
+_LIST_IMAGES += ["-printf", r"%T@ %p\0"]
 
 
 def _facts(result: TestResult) -> dict[str, Any]:
-    """What a model needs of a result, at a size that it can read."""
+    """What a model needs of a result."""
     facts = {key: getattr(result, key) for key in _SHOWN if getattr(result, key) not in (None, "")}
-    for stream in ("stdout", "stderr"):
-        if len(text := facts.get(stream, "")) > TEXT_CHARS:
-            facts[stream] = f"{text[: TEXT_CHARS // 2]}\n[...]\n{text[-TEXT_CHARS // 2 :]}"
     return facts | (
         {"interpreter_lost": True} if isinstance(result, Step) and result.interpreter_lost else {}
     )
 
 
-def _answer(facts: object, files: dict[str, bytes]) -> list[Any]:
-    kinds = {path: _IMAGES.get(path.rpartition(".")[2].lower()) for path in files}
-    images = [
-        Image(data=files[path], format=kind)
-        for path, kind in kinds.items()
-        if len(files[path]) <= IMAGE_BYTES
-    ]
-    return [msgspec.json.encode(facts).decode(), *images[:MOST_IMAGES]]
-
-
 class Tools:
     """The tools. Each method's docstring is what the model reads of it."""
 
-    def __init__(self, box: Sandbox) -> None:
+    def __init__(self, box: AsyncSandbox) -> None:
         self._box = box
-        self._space: Workspace | None = None
+        self._space: AsyncWorkspace | None = None
         self._seen: set[str] = set()
-        self._lock = threading.Lock()
+        self._lock, self._exits = anyio.Lock(), AsyncExitStack()
 
-    def run_code(
+    async def run_code(
         self,
         language: str,
         source: str,
@@ -79,7 +58,7 @@ class Tools:
         """
         if tests is not None and stdin is not None:
             raise InputError("give stdin or tests, not both; a test has an 'input' of its own")
-        result = self._box.run(
+        result = await self._box.run(
             source,
             language,
             [{"input": stdin or ""}] if tests is None else tests,
@@ -97,92 +76,91 @@ class Tools:
             "tests": list(map(_facts, ran[:MOST_TESTS_SHOWN]))
         }
         if result.verdict == "compile_error" and result.compile:
-            facts["compiler"] = result.compile.output[:TEXT_CHARS]
-        return _answer(facts, (ran[0].files or {}) if ran else {})
+            facts["compiler"] = result.compile.output
+        return reply(facts, ran[0].files if ran else None)
 
-    def check_code(self, language: str, source: str) -> list[Any]:
+    async def check_code(self, language: str, source: str) -> list[Any]:
         """Look for syntax errors, and for names and modules that do not exist, without running the source."""
-        found = self._box.check(source, language)
+        found = await self._box.check(source, language)
         if found.alarms is None:
             raise InputError(found.error.message if found.error else f"{language} has no static check")
-        return _answer(
-            {"findings": [msgspec.structs.replace(one, candidates=()) for one in found.alarms]}, {}
-        )
+        return reply({"findings": [structs.replace(one, candidates=()) for one in found.alarms]})
 
-    def _workspace(self) -> Workspace:
-        with self._lock:
-            self._space = self._space or self._box.workspace()
+    async def _workspace(self) -> AsyncWorkspace:
+        async with self._lock:
+            self._space = self._space or await self._exits.enter_async_context(self._box.workspace())
             return self._space
 
-    def _with_new_images(self, step: Step) -> list[Any]:
-        space = self._workspace()
-        listing = space.exec(_LIST_IMAGES)
-        now = set(filter(None, listing.stdout.split("\0")))
-        paths = [entry.partition(" ")[2] for entry in sorted(now - self._seen)[-MOST_IMAGES:]]
-        self._seen = now
-        step.interpreter_lost |= listing.interpreter_lost
-        images = {}
-        for path in paths:
-            with suppress(OSError):  # An image that cannot be read must not cost the step its result.
-                images[path] = space.read(path)
-        return _answer(_facts(step), images)
+    async def _with_new_images(self, space: AsyncWorkspace, step: Step) -> list[Any]:
+        images = dict(step.files or {})
+        with suppress(HaluboxError):  # No trouble with an image may cost the step its result.
+            listing = await space.exec(_LIST_IMAGES)
+            step.interpreter_lost |= listing.interpreter_lost
+            step.stderr += "".join(
+                line for line in listing.stderr.splitlines(True) if line.startswith("sandbox:")
+            )
+            now = set(filter(None, listing.stdout.split("\0")))
+            new, self._seen = sorted(now - self._seen), now
+            for path in (entry.partition(" ")[2] for entry in new[-MOST_IMAGES:]):
+                with suppress(OSError):
+                    images[path] = await space.read(path)
+        return reply(_facts(step), images)
 
-    def workspace_python(self, code: str, seconds: float = 30) -> list[Any]:
+    async def workspace_python(self, code: str, seconds: float = 30) -> list[Any]:
         """Run Python in the workspace's interpreter, which keeps its variables and files between calls.
 
-        A last expression is printed. Save a plot with savefig, and it comes back as an image.
+        A last expression is printed. A plot that is shown or saved comes back as an image.
         """
-        return self._with_new_images(self._workspace().python(code, limits={"time": seconds}))
+        space = await self._workspace()
+        return await self._with_new_images(space, await space.python(code, limits={"time": seconds}))
 
-    def workspace_shell(self, command: str, seconds: float = 30) -> list[Any]:
-        """Run a bash command in the workspace's folder. There is no network."""
-        return self._with_new_images(
-            self._workspace().exec(["bash", "-c", command], limits={"time": seconds})
-        )
+    async def workspace_shell(self, command: str, seconds: float = 30) -> list[Any]:
+        """Run a bash command in the workspace's folder, with no internet.
 
-    def workspace_write(self, path: str, content: str) -> list[Any]:
+        What it starts in the background keeps running.
+        """
+        space = await self._workspace()
+        step = await space.exec(["bash", "-c", command], limits={"time": seconds})
+        return await self._with_new_images(space, step)
+
+    async def workspace_write(self, path: str, content: str) -> list[Any]:
         """Write a text file in the workspace."""
-        self._workspace().write(path, content)
-        return _answer({"written": path}, {})
+        await (await self._workspace()).write(path, content)
+        return reply({"written": path})
 
-    def workspace_read(self, path: str) -> list[Any]:
+    async def workspace_read(self, path: str) -> list[Any]:
         """Read a text file or an image from the workspace."""
-        data = self._workspace().read(path)
+        data = await (await self._workspace()).read(path)
         if path.rpartition(".")[2].lower() in _IMAGES:
-            return _answer({"bytes": len(data)}, {path: data})
-        text = data.decode(errors="replace")
-        return [
-            text
-            if len(text) <= 5 * TEXT_CHARS
-            else f"{text[: 5 * TEXT_CHARS]}\n[cut: {len(data)} bytes in all]"
-        ]
+            return reply({"bytes": len(data)}, {path: data})
+        return [clipped(data.decode(errors="replace"))]
 
-    def workspace_reset(self) -> list[Any]:
-        """Discard the workspace's files and variables."""
-        with self._lock:
-            space, self._space, self._seen = self._space, None, set()
-        if space:
-            space.close()
-        return _answer({"reset": True}, {})
+    async def workspace_reset(self) -> list[Any]:
+        """Discard the workspace's files, variables and processes."""
+        async with self._lock:
+            self._space, self._seen = None, set()
+            await self._exits.aclose()
+        return reply({"reset": True})
 
 
-def _explaining(tool: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
+def _explaining(tool: Callable[..., Awaitable[list[Any]]]) -> Callable[..., Awaitable[list[Any]]]:
     """The SDK hides the message of any error but its own."""
 
     @functools.wraps(tool)
-    def call(*arguments: Any, **options: Any) -> list[Any]:
+    async def call(*arguments: Any, **options: Any) -> list[Any]:
         try:
-            return tool(*arguments, **options)
+            return await tool(*arguments, **options)
         except (HaluboxError, OSError) as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(clipped(str(error))) from None
 
     return call
 
 
-def serve(box: Sandbox) -> None:
-    """Serves on stdin and stdout, until the client leaves."""
-    server, tools = MCPServer("halubox", log_level="WARNING"), Tools(box)
+async def serve(box: AsyncSandbox) -> None:
+    """Opens the sandbox, and serves on stdin and stdout until the client leaves."""
+    server, tools = MCPServer("halubox", version=__version__, log_level="WARNING"), Tools(box)
     for name in vars(Tools):
         if not name.startswith("_"):
             server.add_tool(_explaining(getattr(tools, name)), structured_output=False)
-    server.run("stdio")
+    async with box:
+        await server.run_stdio_async()

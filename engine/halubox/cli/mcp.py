@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import anyio
 import click
 
+from halubox.async_sandbox import AsyncSandbox
 from halubox.cli import options, status
 from halubox.model.errors import InputError
-from halubox.sandbox import Sandbox
 
 
 @click.command("mcp")
@@ -17,6 +18,5 @@ def command(**flags: Any) -> int:
         from halubox.adapters.mcp import serve
     except ImportError as error:
         raise InputError(f"`sandbox mcp` needs {error.name}; install the extra 'mcp'") from None
-    with Sandbox(**options.sandbox_arguments(flags)) as box:
-        serve(box)
+    anyio.run(serve, AsyncSandbox(**options.sandbox_arguments(flags)))
     return status.OK

@@ -19,7 +19,8 @@ from halubox.model.jobs import Test
 from halubox.model.limits import MIB, Limits
 from halubox.model.outcome import Outcome
 from halubox.model.results import Step
-from halubox.runner import Attempt, Build, Command, Fault, Program
+from halubox.plugins.languages import syntax_of
+from halubox.runner import Attempt, Build, Command, Fault, Program, Runner
 from halubox.validation.fields import as_argument, as_text, check_keys, wrong
 from halubox.validation.files import as_bytes
 from halubox.validation.jobs import MAX_SOURCE, as_code
@@ -51,7 +52,7 @@ def _script(command: Sequence[str], cwd: str | None, env: Mapping[str, str] | No
     ]
     lines.append(f"exec {shlex.join(as_text(word, 'a word of the command', MAX_SOURCE) for word in command)}")
     if "\0" in (script := "\n".join(lines)):
-        raise InputError("the command has an embedded null byte; give such data as stdin")
+        raise InputError("a command cannot hold a NUL character; give such data as stdin")
     return f"{script}\n".encode()
 
 
@@ -67,6 +68,7 @@ class AsyncWorkspace:
         own = [os.path.dirname(runner.executable) for runner in self._runners]
         folders = [*self._env.get("PATH", "").split(":")[:1], *own, *ENVIRONMENT["PATH"].split(":")]
         self._env["PATH"] = ":".join(dict.fromkeys(filter(None, folders)))
+        self._env["TAR_OPTIONS"] = "--no-same-owner"  # In `landlock` mode tar may take itself for root.
         self._interpreting = anyio.Lock(fast_acquire=True)
         self._places = anyio.Semaphore(MOST_STEPS, fast_acquire=True)
         self._steps: set[anyio.CancelScope] = set()
@@ -149,6 +151,8 @@ class AsyncWorkspace:
             tools = JobTools(self._shared, runner, self._job_number, chosen)
             fault = await runner.explain(Attempt(program, Build(), chosen, outcome), tools)
         step = _step(runner.name, program, outcome, chosen, fault)
+        if step.error and step.hallucination:
+            _excuse(step, program, runner)
         step.files = {f"figure-{number}.png": image for number, image in enumerate(images, 1)} or None
         return step
 
@@ -172,6 +176,18 @@ def _as_data(content: object, place: str) -> bytes:
     if not isinstance(content, str | bytes | bytearray):
         raise wrong(place, content, "text or bytes")
     return as_bytes(content, place)
+
+
+def _excuse(step: Step, program: Program, runner: Runner) -> None:
+    """A real package that is not installed is no hallucination, and comes with the remedy."""
+    from halubox.grading.causes import of_run
+
+    assert step.error and step.hallucination
+    kind, syntax = step.hallucination.subcategory, syntax_of(runner.name)
+    _, excuse = of_run(step.error, kind, program.source, Test(input=""), syntax, runner.toolchain.libraries)
+    if excuse:
+        step.error = structs.replace(step.error, message=f"{step.error.message}\n{excuse}")
+        step.hallucination = None
 
 
 def _step(name: str, program: Program, outcome: Outcome, limits: Limits, fault: Fault | None) -> Step:

@@ -25,7 +25,9 @@ def serve(script: Script, names: dict[str, Any], handle: Callable[[Script, BaseE
     requests = open(os.dup(0), "rb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     after_import("matplotlib.pyplot", _send_what_is_shown)
-    number = 0
+    # Before 3.13 the default hook quotes only files, and so no line of a step.
+    sys.excepthook = lambda *failure: __import__("traceback").print_exception(*failure)
+    sys.modules["linecache"], number = linecache, 0
     while header := requests.read(4):
         request, number = requests.read(int.from_bytes(header, "big")), number + 1
         script.path, script.text = f"<step {number}>", request[_MARK_BYTES:]
