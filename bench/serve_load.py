@@ -54,13 +54,13 @@ def is_right_response(n, response):
 ROUTES = {"/v1/run": (job, is_right_result, True), "/run_code": (run_code, is_right_response, False)}
 
 
-async def exchange(reader, writer, path, document):
-    body = msgspec.json.encode(document)
-    head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
+async def exchange(reader, writer, path, document, method="POST", header=""):
+    body = b"" if document is None else msgspec.json.encode(document)
+    head = f"{method} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n{header}"
     writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
     head = await reader.readuntil(b"\r\n\r\n")
     body = await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
-    return msgspec.json.decode(body) if head.startswith(b"HTTP/1.1 200") else None
+    return msgspec.json.decode(body) if head.startswith(b"HTTP/1.1 20") else None
 
 
 async def client(port, path, numbers, language, tally):

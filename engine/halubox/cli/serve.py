@@ -42,7 +42,12 @@ def _caps(flags: Mapping[str, Any]) -> Caps:
     "--queue-wait", options.Number(0.01, 86400), 15, "Until a waiting /run_code gets 504.", "SECONDS"
 )
 @options.number("--drain", options.Number(0, 86400), 25, "For requests under way, after SIGTERM.", "SECONDS")
-@options.number("--max-sessions", click.IntRange(0, 1 << 20), 2048, "Sessions that may be open.")
+@click.option(
+    "--max-sessions",
+    type=click.IntRange(0, 1 << 20),
+    metavar="N",
+    help="That may be open.  [default: by the host's memory]",
+)
 @options.number("--session-idle", options.Number(0.01, 1e7), 600, "Until an unused session ends.", "SECONDS")
 @options.number("--max-body", options.Number(0.001, 1024), _DEFAULTS.body, "Cap on a request's size.", "MIB")
 @options.number("--max-tests", click.IntRange(1), _DEFAULTS.tests, "Cap on the tests of a job.")

@@ -20,7 +20,7 @@ from halubox.server.caps import Caps
 from halubox.server.connections import KEEP_ALIVE_SECONDS, allow_descriptors, bounded_protocol
 from halubox.server.metrics import Metrics
 from halubox.server.queueing import Queue
-from halubox.server.sessions import Sessions
+from halubox.server.sessions import Sessions, sessions_that_fit
 
 LAST_ANSWER_SECONDS = 5
 
@@ -32,7 +32,7 @@ class Options(Struct, frozen=True, kw_only=True):
     queue: int
     queue_wait: float
     drain: float
-    max_sessions: int
+    max_sessions: int | None
     session_idle: float
 
 
@@ -86,7 +86,8 @@ async def _serve(
         metrics = Metrics()
         queue = Queue(crew, engine.isolation, settings.workers, options.queue, metrics)
         access = Access(options.address, options.token)
-        connections, most = allow_descriptors(options.queue + BACKLOG, options.max_sessions, settings.workers)
+        wanted = sessions_that_fit() if options.max_sessions is None else options.max_sessions
+        connections, most = allow_descriptors(options.queue + BACKLOG, wanted, settings.workers)
         sessions = Sessions(engine, options.caps.lower(WORKSPACE_LIMITS), most, options.session_idle)
         metrics.sessions.set_function(sessions.__len__)
         service = Service(queue, sessions, metrics, options.caps, access, options.queue_wait)

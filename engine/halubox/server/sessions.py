@@ -3,13 +3,22 @@
 import asyncio
 
 import anyio
+import psutil
 
 from halubox.core.engine import Engine
 from halubox.core.workspace import AsyncWorkspace
 from halubox.model.errors import InputError
-from halubox.model.limits import Limits
+from halubox.model.limits import MIB, Limits
 from halubox.model.results import Step
 from halubox.server.replies import BusyError
+
+IDLE_BYTES = 17 * MIB
+"""What a session takes before its code holds anything."""
+
+
+def sessions_that_fit() -> int:
+    """Idle, they fill three quarters of the host's memory."""
+    return psutil.virtual_memory().total * 3 // 4 // IDLE_BYTES
 
 
 class _Session:
