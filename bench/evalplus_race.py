@@ -1,6 +1,6 @@
 """Judges one CodeT sample for each HumanEval+ task with halubox and with the evalplus package.
 
-python bench/evalplus_race.py [--every N]
+python bench/evalplus_race.py [--every N] [--references]
 
 Both have two workers and at least 4 s for a call, and both read the problems. A cold run also computes the
 references' answers, and a warm one finds them ready. The package runs in a workspace, as it has no jail.
@@ -52,8 +52,10 @@ json.dump([verdicts, time.perf_counter() - start], open("verdicts.json", "w"))
 """
 
 
-def tasks():
+def tasks(references):
     rows = map(json.loads, gzip.decompress(PROBLEMS.read_bytes()).splitlines())
+    if references:
+        return [(row, row["canonical_solution"]) for row in rows]
     first = {sample["task_id"]: sample["completion"] for sample in reversed(list(codet_samples()))}
     return [(row, first[row["task_id"]]) for row in rows]
 
@@ -71,10 +73,11 @@ def timed(work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--references", action="store_true", help="as the samples, so that all pass")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--ratios", type=Path, help="add the result to this table, for chart.py")
     args = parser.parse_args()
-    chosen, ratios = tasks()[:: args.every], {"cold": [], "warm": []}
+    chosen, ratios = tasks(args.references)[:: args.every], {"cold": [], "warm": []}
     limits = {"time": 3600, "memory": 12_000, "disk": 4096}
     with Sandbox(2) as box, tempfile.TemporaryDirectory() as folder, box.workspace(limits=limits) as space:
         samples = Path(folder, "samples.json")

@@ -102,6 +102,14 @@ def test_steps_overlap(backend):
     assert heard == {number: f"{number}\n" for number in range(3)}
 
 
+def test_a_notebooks_commands_work(box):
+    code = "%matplotlib inline\nfor _ in 'ab':\n    !echo \"it's\" $((1 + 1))\n"
+    code += "x = (7\n% 4)\ns = '''\n!kept'''\n%time x, s"
+    with box.workspace() as space:
+        assert space.python(code).stdout == "it's 2\nit's 2\n(3, '\\n!kept')\n"
+        assert space.python("%unknown").verdict == "compile_error"
+
+
 def test_a_figure_that_is_shown_comes_back(box):
     pytest.importorskip("matplotlib")
     with box.workspace(limits={"time": 120}) as space:

@@ -57,13 +57,35 @@ def _send_what_is_shown(pyplot: Any) -> None:
     pyplot.show, pyplot.Figure.show = show, show_one
 
 
+def _parsed(text: str, path: str) -> Any:
+    """A line at which Python's parser stops may be one of a notebook's commands."""
+    lines = text.split("\n")
+    while True:
+        try:
+            return compile("\n".join(lines), path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        except SyntaxError as error:
+            at = min(error.lineno or 1, len(lines)) - 1
+            if not (plain := _as_python(command := lines[at].lstrip())):
+                raise
+            lines[at] = lines[at].removesuffix(command) + plain
+
+
+def _as_python(command: str) -> str:
+    name, _, rest = command.partition(" ")
+    if command.startswith("!") or name in ("%pip", "%ls", "%pwd"):
+        return f"_ = __import__('subprocess').call(['bash', '-c', {command[1:]!r}])"
+    if name in ("%time", "%timeit"):
+        return rest.strip()
+    return "pass" if name in ("%%time", "%%timeit", "%matplotlib") else ""
+
+
 def _run(script: Script, names: dict[str, Any], handle: Callable[[Script, BaseException], Any]) -> int:
     text = script.text.decode()
     linecache.cache[script.path] = len(text), None, text.splitlines(True), script.path
     for finder in sys.meta_path:  # A step before may have written a module.
         getattr(finder, "invalidate_caches", int)()
     try:
-        tree: Any = compile(text, script.path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        tree: Any = _parsed(text, script.path)
         shown = [tree.body.pop()] if tree.body and type(tree.body[-1]) is _ast.Expr else []
         codes = [compile(tree, script.path, "exec", dont_inherit=True)]
         codes += [compile(_ast.Interactive(shown), script.path, "single", dont_inherit=True)] if shown else []
