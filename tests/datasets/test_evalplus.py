@@ -59,7 +59,7 @@ def test_the_solutions_names_decide_nothing(verdicts):
 
 def test_the_function_may_have_a_built_in_name(verdicts):
     right, wrong = "def sum(a, b): return a * b\n", "def sum(a, b): return a + b\n"
-    assert verdicts(right, [[2, 3]], right, wrong, name="sum") == ["passed", "wrong_answer"]
+    assert verdicts(right, [[2.5, 3]], right, wrong, name="sum") == ["passed", "wrong_answer"]
 
 
 def test_answers_may_be_of_the_standard_librarys_classes(verdicts):

@@ -20,6 +20,7 @@ from halubox.datasets.formats.humaneval import PLUS_LIMITS
 from halubox.datasets.formats.stubs import find_stub
 from halubox.datasets.model import Row
 from halubox.datasets.rows import Record, as_list, find_id, text
+from halubox.grading.values import dumps
 from halubox.model.errors import InputError, SandboxError
 from halubox.model.jobs import Job, Test
 from halubox.sandbox import Sandbox
@@ -97,28 +98,29 @@ class EvalPlus(Dataset):
         family, _, number = (find_id(row, self.id_keys) or "").rpartition("/")
         shapes = _look_up(_SHAPES, number if family.lower() == "mbpp" else "", "same").split()
         source = f"{find_stub(row, 'python', name) or ''}{text(row, 'canonical_solution')}\n"
+        source += "import json as _evalplus_json\n"  # Only an import at the top level is preloaded.
         source += f"{_cell_text('digest', 'record')}_evalplus_record({name}, {shapes!r}, {rule!r})\n"
         source = as_code(source, "the reference")
         groups = {group: as_list(row.get(f"{group}_input") or [], f"'{group}_input'") for group in GROUPS}
-        inputs = pickle.dumps({group: rows for group, rows in groups.items() if rows}, 4)
-        cache, key = Cache(), key_of("evalplus", source, inputs)
+        inputs = {group: rows for group, rows in groups.items() if rows}
+        cache, key = Cache(), key_of("evalplus", source, pickle.dumps(inputs))
         try:
             if stored := cache.get(key):
                 return msgspec.msgpack.decode(stored, type=dict[str, str])
-            answers = self._compute(source, inputs)
+            answers = self._compute(source, dumps(inputs))
             cache.put(key, msgspec.msgpack.encode(answers))
             return answers
         finally:
             cache.close()
 
-    def _compute(self, source: str, inputs: bytes) -> dict[str, str]:
+    def _compute(self, source: str, inputs: str) -> dict[str, str]:
         limits = msgspec.structs.replace(PLUS_LIMITS, time=600)
         result = self._box.run(
             source,
             "python",
             [Test(input="")],
             limits=limits,
-            files={"inputs.pickle": inputs},
+            files={"inputs.json": inputs},
             fetch=["*.answers"],
         )
         if result.error:

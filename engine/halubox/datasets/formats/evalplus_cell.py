@@ -169,6 +169,7 @@ def _evalplus_check(function: "Any", packed: "str", rule: "str", tolerance: "flo
 def _evalplus_record(function: "Any", shapes: "list[str]", rule: "str") -> None:
     """Writes the reference's answers beside their inputs, packed, for each group of inputs."""
     import _pickle as pickle
+    import json
     import time
     import zlib
     from builtins import (
@@ -217,8 +218,8 @@ def _evalplus_record(function: "Any", shapes: "list[str]", rule: "str") -> None:
         "sets": lambda items: [set(item) if isinstance(item, list) and item else {} for item in items],
         "values": lambda pairs: {key: tuple(item) for key, item in pairs.items()},
     }
-    with open("inputs.pickle", "rb") as given:
-        groups = pickle.load(given)
+    with open("inputs.json") as given:
+        groups = json.load(given)
     files = {}
     for group, rows in groups.items():
         inputs = [[makers[shapes[min(n, len(shapes) - 1)]](one) for n, one in enumerate(row)] for row in rows]
