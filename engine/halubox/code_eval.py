@@ -45,16 +45,17 @@ def compute(
     *,
     references: Sequence[str],
     predictions: Sequence[Sequence[str]],
-    k: Iterable[int] | int = (1, 10, 100),
+    k: Iterable[int] | int | None = None,
     num_workers: int = 4,
     timeout: float = 3.0,
 ) -> tuple[dict[str, float], Results]:
-    """pass@k for each k that every task has enough candidates for, and each candidate's result by task.
+    """pass@k for each k that every task has enough candidates for, and each result by task.
 
     `references` has a task's test code, and `predictions` its candidates, which are whole Python programs.
+    `k` is by default 1, 10 and 100.
     Raises InputError if a test checks nothing, and SandboxError if the sandbox fails.
     """
-    sizes = [k] if isinstance(k, int) else list(k)
+    sizes = [k] if isinstance(k, int) else [1, 10, 100] if k is None else list(k)
     if not all(size == int(size) >= 1 for size in sizes):
         raise wrong("k", k, "a list of whole numbers from 1 up")
     if isinstance(references, str) or len(references) != len(predictions):

@@ -100,6 +100,14 @@ async def test_a_broken_image_is_named_and_not_sent(client):
 
 
 @with_client
+async def test_images_that_do_not_fit_are_named(client):
+    reply = await client.call(
+        "workspace_python", code=f"for n in range(10): open(f'{{n}}.png', 'wb').write({PNG!r})"
+    )
+    assert (len(reply.content), len(json.loads(reply.content[0].text)["images_not_shown"])) == (9, 2)
+
+
+@with_client
 async def test_a_figure_that_is_shown_or_saved_is_an_image(client):
     pytest.importorskip("matplotlib")
     code = "import matplotlib.pyplot as plt; plt.plot([1, 2]); plt.savefig('a.jpg'); plt.show()"

@@ -4,6 +4,7 @@ import contextlib
 import socket
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -127,13 +128,95 @@ def test_the_interpreters_children_run_between_steps(space):
     hog = "import time; time.sleep(0.5); x = b'x' * (400 << 20); time.sleep(20)"
     assert space.python(f"p = subprocess.Popen(['python', '-c', {hog!r}])").verdict == "passed"
     assert next_word(space) == f"{ENDED} the workspace's memory limit\n"
+    assert space.python("p.wait()").stdout == "-9\n"
+
+
+def test_a_chatty_child_does_not_cost_the_interpreter_its_variables(space):
+    space.python(
+        "import subprocess; p = subprocess.Popen('sleep 0.5; head -c 40000000 /dev/zero', shell=True)"
+    )
+    assert next_word(space) == f"{ENDED} the workspace's output limit\n"
+    assert space.python("p.wait()").stdout.endswith("-9\n")
+
+
+def test_pages_that_forks_share_count_once(cell):
+    with cell.workspace(limits={"memory": 256}) as space:
+        forks = "import multiprocessing as m; x = b'x' * (45 << 20); pool = m.get_context('fork').Pool(3)"
+        assert space.python(forks).verdict == "passed"
+        assert (
+            space.exec(["python", "-c", "import time; x = b'x' * (120 << 20); time.sleep(0.3)"]).verdict
+            == "passed"
+        )
+        assert not space.python("pass").interpreter_lost
+
+
+def test_deleted_files_count_whoever_holds_them(space):
+    hold = "import tempfile, time; f = tempfile.TemporaryFile(dir='.'); f.write(bytes(5 << 20)); f.flush(); time.sleep(30)"
+    for _ in range(3):
+        bash(space, f'python -c "{hold}" 30.25 & sleep 0.5')
+    wait_until(lambda: len(named("30.25")) == 1)
+
+
+def test_a_step_that_sleeps_is_not_blamed_for_the_disk(space):
+    bash(
+        space,
+        "(until [ -e go ]; do sleep 0.05; done; sleep 0.3; for f in a b c; do head -c 5000000 /dev/zero > $f; done) &",
+    )
+    assert space.python("import time; open('go', 'w').close(); time.sleep(3)").verdict == "passed"
+
+
+def test_children_that_nobody_waits_for_are_charged(space):
+    code = """import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for _ in range(400):
+    if not os.fork():
+        while time.process_time() < 0.03: pass
+        os.write(os.open('ran', os.O_CREAT | os.O_WRONLY | os.O_APPEND), b'.'); os._exit(0)
+    try: os.wait()
+    except ChildProcessError: time.sleep(0.02)"""
+    behind(space, code)
+    space.write("go", "")
+    assert next_word(space) == f"{ENDED} the workspace's time limit\n"
+    assert len(space.read("ran")) < 300
+
+
+def test_steps_that_have_ended_leave_the_processes_free(mode):
+    with (
+        Sandbox(8, mode) as box,
+        box.workspace(limits={"processes": 4}) as space,
+        ThreadPoolExecutor(8) as threads,
+    ):
+        space.python("import subprocess")
+        list(threads.map(space.exec, [["sleep", "1"]] * 8))
+        assert space.python("subprocess.call('true')").stdout == "0\n"
+
+
+def test_a_connection_holds_little_and_names_are_refused(space, mode):
+    if mode == "landlock":
+        pytest.skip("there is no loopback")
+    fill = """import socket
+listener = socket.create_server(('127.0.0.1', 0)); sent = 0
+client = socket.create_connection(listener.getsockname()); client.settimeout(0.3)
+try:
+    while sent < 9e6: sent += client.send(bytes(1 << 16))
+except TimeoutError: print(sent)"""
+    assert int(space.python(fill).stdout) < 600_000
+    assert (
+        bash(space, 'python -c "import socket; socket.getaddrinfo(None, 1, flags=1); exit(3)"').verdict
+        == "runtime_error"
+    )
+    assert (
+        bash(space, "python -c \"import socket; socket.gethostbyname('a.invalid')\"").verdict
+        == "forbidden_syscall"
+    )
 
 
 def test_an_idle_workspace_wakes_nothing(cell):
     before = set(psutil.Process().children(recursive=True))
     with cell.workspace() as one, cell.workspace() as other:
         for space in (one, other):
-            space.python("import threading; threading.Timer(30, int).start()")
+            space.python(
+                "import subprocess, threading; threading.Timer(30, int).start(); p = subprocess.Popen('true')"
+            )
 
         def switches():
             return [p.num_ctx_switches() for p in set(psutil.Process().children(recursive=True)) - before]
@@ -164,11 +247,9 @@ def test_a_server_is_reached_from_its_own_workspace_alone(cell, space, mode):
         fetch = (
             f"import urllib.request as u; print(u.urlopen('http://localhost:{port}/page', timeout=2).read())"
         )
-        assert (
-            bash(space, f"nohup python -m http.server -b 127.0.0.1 {port} > log 2>&1 &").verdict == "passed"
-        )
+        assert bash(space, f"nohup python -m http.server {port} > log 2>&1 &").verdict == "passed"
         if mode == "landlock":  # Its loopback would be the host's.
-            assert next_word(space) == f"{ENDED} a forbidden system call\n"
+            assert bash(space, "python -m http.server -b 127.0.0.1 0").verdict == "forbidden_syscall"
         else:
             wait_until(lambda: space.python(fetch).stdout == "b'served'\n", 60)
         with cell.workspace() as other:

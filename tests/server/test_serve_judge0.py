@@ -176,7 +176,11 @@ def test_other_mistakes_get_judge0s_errors(server):
             http.get("/submissions/batch"),
             submit(server, "pass", query="&fields=nope"),
         ],
-        404: [http.get(f"/submissions/{unknown}"), http.delete("/submissions/x"), http.get("/languages/72")],
+        404: [
+            http.get(f"/submissions/{unknown}"),
+            http.delete("/submissions/x"),
+            http.get("/languages/" + "9" * 5000),
+        ],
         422: [http.post("/submissions", json=[])],
     }
     for status, some in replies.items():

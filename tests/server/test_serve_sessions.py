@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -53,7 +54,7 @@ def test_the_client_is_told_to_replay_when_the_variables_are_gone(cell):
     cell("a = 1")
     slow = cell("import time; print('so far'); time.sleep(20)", timeout=1)
     assert list(slow.values())[:3] == ["timeout", "so far\n", "Execution timed out after 1 seconds\n"]
-    assert [cell("pass")["new_session_created"] for _ in "12"] == [True, False]
+    assert [cell("a")["new_session_created"] for _ in "12"] == [True, False]
     assert "sandbox: memory_limit" in cell("x = b'x' * (1500 << 20)")["stderr"]
     assert cell("pass")["new_session_created"]
 
@@ -113,6 +114,14 @@ def test_a_client_that_leaves_frees_its_session(server):
         server.wait_for(running=1)
     assert execute(server, "open('kept').read()", "left", timeout=20).json()["process_status"] == "completed"
     server.http.delete("/sessions/left")
+
+
+def test_a_request_that_waits_for_its_session_holds_no_worker(server):
+    with ThreadPoolExecutor() as threads:
+        waiting = [threads.submit(execute, server, "import time; time.sleep(30)", "one/") for _ in range(3)]
+        server.wait_for(running=1, queued=2)
+        assert server.http.delete("/sessions/one/").status_code == 200
+        assert [one.result().status_code for one in waiting] == [422] * 3
 
 
 def test_killing_the_server_leaves_no_process(serving):

@@ -62,7 +62,9 @@ async def _on(loop: Loop, work: Coroutine[object, None, T]) -> T:
         future.cancel()
 
 
-def _refuse_user(user: str | None) -> None:
+def _refuse(user: str | None, *words: object) -> None:
+    if any("\0" in str(word) for word in words):
+        raise ValueError("embedded null byte")  # inspect knows these words, from `subprocess`.
     if user not in (None, "sandbox"):
         raise SandboxUserUnsupportedError(f"a halubox workspace has one user, so nothing can run as {user!r}")
 
@@ -101,8 +103,6 @@ class HaluboxSandbox(SandboxEnvironment):
         except (InputError, SandboxError) as error:
             if isinstance(error, SandboxError) or not self._space.is_open:
                 raise SandboxUnavailableError(str(error)) from None
-            if "NUL" in str(error):
-                raise ValueError(f"embedded null byte: {error}") from None
             raise ToolError(str(error)) from None
 
     async def exec(
@@ -116,7 +116,7 @@ class HaluboxSandbox(SandboxEnvironment):
         timeout_retry: bool = True,
         concurrency: bool = True,
     ) -> ExecResult[str]:
-        _refuse_user(user)
+        _refuse(user, *cmd, cwd, *(env or {}).values())
         most = SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE
         limits = {"time": LONGEST_SECONDS, "wall": timeout or LONGEST_SECONDS, "output": max(most / MIB, 64)}
         step = await self._step(self._space.exec(cmd, stdin=input or b"", cwd=cwd, env=env, limits=limits))
@@ -135,11 +135,11 @@ class HaluboxSandbox(SandboxEnvironment):
         return ExecResult(code == 0, code, step.stdout[-most:], step.stderr[-most:] + note)
 
     async def write_file(self, file: str, contents: str | bytes, *, user: str | None = None) -> None:
-        _refuse_user(user)
+        _refuse(user, file)
         await self._step(self._space.write(file, contents))
 
     async def read_file(self, file: str, text: bool = True, *, user: str | None = None) -> Any:
-        _refuse_user(user)
+        _refuse(user, file)
         try:
             data = await self._step(self._space.read(file))
         except PermissionError:

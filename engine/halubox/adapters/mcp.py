@@ -88,11 +88,12 @@ class Tools:
 
     async def _workspace(self) -> AsyncWorkspace:
         async with self._lock:
-            self._space = self._space or await self._exits.enter_async_context(self._box.workspace())
+            if not (self._space and self._space.is_open):
+                self._space = await self._exits.enter_async_context(self._box.workspace())
             return self._space
 
     async def _with_new_images(self, space: AsyncWorkspace, step: Step) -> list[Any]:
-        images = dict(step.files or {})
+        images: dict[str, bytes | None] = dict(step.files or {})
         with suppress(HaluboxError):  # No trouble with an image may cost the step its result.
             listing = await space.exec(_LIST_IMAGES)
             step.interpreter_lost |= listing.interpreter_lost
@@ -101,7 +102,9 @@ class Tools:
             )
             now = set(filter(None, listing.stdout.split("\0")))
             new, self._seen = sorted(now - self._seen), now
-            for path in (entry.partition(" ")[2] for entry in new[-MOST_IMAGES:]):
+            paths = [entry.partition(" ")[2] for entry in new]
+            images |= dict.fromkeys(paths)
+            for path in paths[-MOST_IMAGES:]:
                 with suppress(OSError):
                     images[path] = await space.read(path)
         return reply(_facts(step), images)

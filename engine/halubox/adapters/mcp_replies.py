@@ -51,12 +51,15 @@ def _is_jpeg(data: bytes) -> bool:
     )
 
 
-def reply(facts: Mapping[str, object], files: Mapping[str, bytes] | None = None) -> list[Any]:
-    """The facts as JSON, which names the files that are left out, and then the others as images."""
+def reply(facts: Mapping[str, object], files: Mapping[str, bytes | None] | None = None) -> list[Any]:
+    """The facts as JSON, which names the files that are left out, and then the others as images.
+
+    A file that was not read has None.
+    """
     images: list[Image] = []
     left_out, room = [], IMAGES_BYTES
     for path, data in (files or {}).items():
-        if len(data) > room or len(images) == MOST_IMAGES:
+        if data is None or len(data) > room or len(images) == MOST_IMAGES:
             left_out.append(f"{path}: a reply holds {MOST_IMAGES} images of {IMAGES_BYTES >> 10} KiB in all")
         elif kind := "png" if _is_png(data) else "jpeg" if _is_jpeg(data) else "":
             images.append(Image(data=data, format=kind))

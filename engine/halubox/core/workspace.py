@@ -72,6 +72,8 @@ class AsyncWorkspace:
         self._interpreting = anyio.Lock(fast_acquire=True)
         self._places = anyio.Semaphore(MOST_STEPS, fast_acquire=True)
         self._steps: set[anyio.CancelScope] = set()
+        self.has_variables = False
+        """Whether the interpreter outlived its last step."""
         self._cell = shared.cells.lend()
 
     async def start(self) -> None:
@@ -144,7 +146,9 @@ class AsyncWorkspace:
             raise SandboxError("no runner with an interpreter works here; `sandbox doctor` says why")
         command = structs.replace(command, env=command.env | self._env)
         async with self._interpreting:
+            self.has_variables = False
             outcome = await self._run("interpret", command, chosen, (program.source.encode(), b""))
+            self.has_variables = outcome.stays
         images = [binascii.a2b_hex(image) for image in _IMAGE.findall(outcome.report) if len(image) % 2 == 0]
         fault = None
         if outcome.exit_code != 0 and not outcome.breach:

@@ -11,7 +11,7 @@ SYSTEM = (
     *(f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")),
     *(f"/usr/local/{name}" for name in ("bin", "lib", "lib64", "libexec", "include", "share")),
     *("/etc/ld.so.cache", "/etc/alternatives", "/etc/mime.types", "/etc/protocols", "/etc/services"),
-    "/etc/os-release",
+    *("/etc/os-release", "/etc/fonts"),
     *("/dev/null", "/dev/full", "/dev/random", "/dev/urandom"),
 )
 # With no /proc or /dev of its own, a landlocked program reads these from the host's.

@@ -53,7 +53,8 @@ class Service:
         self._routed = Starlette(routes=self._routes, exception_handlers={HTTPException: self._no_route})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope["path"] = scope["path"].removesuffix("/") or "/"  # Judge0's docs end paths in a slash.
+        if not (path := scope["path"]).startswith("/sessions/"):  # Judge0's docs end paths in a slash.
+            path = scope["path"] = path.removesuffix("/") or "/"
 
         async def count_and_send(message: Message) -> None:
             if message["type"] == "http.response.start":

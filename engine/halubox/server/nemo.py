@@ -1,6 +1,7 @@
 """NeMo-Skills' /execute and /sessions: a session's code runs in its workspace, and other code as a job."""
 
 import textwrap
+from functools import partial
 from typing import Annotated, Literal
 
 import msgspec
@@ -94,12 +95,11 @@ class Nemo:
     async def _in_session(self, request: Request, asked: Execution, code: str, limits: Limits) -> Output:
         if not (name := as_text(request.headers.get("x-session-id", ""), "X-Session-ID", MAX_NAME)):
             raise RefusedError(400, "the language 'ipython' needs the header X-Session-ID")
-        self._sessions.check_room(name)
         if code.lstrip("\n")[:1].isspace():  # IPython takes a cell that is indented as a whole.
             code = textwrap.dedent(code)
-        step, is_new = await self._queue.run(
-            lambda: self._sessions.python(name, code, limits), request.receive, asked.timeout + CLIENTS_GRACE
-        )
+        with self._sessions.use(name) as session:
+            work, patience = partial(session.python, code, limits), asked.timeout + CLIENTS_GRACE
+            step, is_new = await self._queue.run(work, request.receive, patience, session.lock)
         output = _output(step, asked, in_session=True)
         output.new_session_created = is_new
         return output

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from halubox.server.metrics import Metrics
 from halubox.server.replies import BusyError
 
 T = TypeVar("T")
+Work = Callable[[], Awaitable[T]]
 
 
 async def _cancel_on_disconnect(receive: Receive, scope: anyio.CancelScope) -> None:
@@ -58,7 +60,7 @@ class Queue:
     async def judge(self, job: Job, receive: Receive, patience: float | None) -> Result:
         return await self.run(self.judging(job), receive, patience)
 
-    def judging(self, job: Job) -> Callable[[], Awaitable[Result]]:
+    def judging(self, job: Job) -> Work[Result]:
         """The work of judging a job that arrives now."""
         arrived = monotonic()
 
@@ -70,16 +72,21 @@ class Queue:
 
         return judge
 
-    async def run(self, work: Callable[[], Awaitable[T]], receive: Receive, patience: float | None) -> T:
-        """Raises BusyError, or ClientDisconnect once `receive` says so, which also stops the work."""
+    async def run(
+        self, work: Work[T], receive: Receive, patience: float | None, lock: anyio.Lock | None = None
+    ) -> T:
+        """Raises BusyError, or ClientDisconnect once `receive` says so, which also stops the work.
+
+        It takes `lock` before a worker, so that waiting for the one does not hold the other.
+        """
         scope = self._enter()
         watcher = asyncio.create_task(_cancel_on_disconnect(receive, scope))
         try:
-            return await self._in_turn(work, scope, patience)
+            return await self._in_turn(work, scope, patience, lock)
         finally:
             watcher.cancel()
 
-    def start(self, work: Callable[[], Awaitable[T]]) -> asyncio.Task[T]:
+    def start(self, work: Work[T]) -> asyncio.Task[T]:
         """For work that no client waits for. It has its place at once."""
         task = asyncio.create_task(self._in_turn(work, self._enter(), None))
         self._unawaited.add(task)
@@ -92,18 +99,17 @@ class Queue:
         return scope
 
     async def _in_turn(
-        self, work: Callable[[], Awaitable[T]], scope: anyio.CancelScope, patience: float | None
+        self, work: Work[T], scope: anyio.CancelScope, patience: float | None, lock: anyio.Lock | None = None
     ) -> T:
         try:
-            with scope:
+            with scope, ExitStack() as held:
                 with anyio.move_on_after(patience) as waiting:
-                    await self._turns.acquire()
+                    for needed in (lock, self._turns) if lock else (self._turns,):
+                        await needed.acquire()
+                        held.callback(needed.release)
                 if waiting.cancelled_caught:
                     raise BusyError(503, f"no worker came free within {patience:g} s; try again")
-                try:
-                    return await work()
-                finally:
-                    self._turns.release()
+                return await work()
         finally:
             self._present.remove(scope)
         if self._abandoned:

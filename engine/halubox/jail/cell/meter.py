@@ -57,6 +57,10 @@ class Meter:
         if has_own_memory:  # On a busy machine, the program may be sampled before its exec.
             self.memory = max(self.memory, self._memory(memory_limit, shared_mappings))
 
+    def exact_memory(self, shared_mappings: list[int]) -> int:
+        """What the processes of the last sample hold now, with shared pages counted once."""
+        return self._memory(0, shared_mappings)
+
     def _memory(self, limit: int, shared_mappings: list[int]) -> int:
         statuses = {}
         for pid, threads in self.tree.items():

@@ -53,6 +53,19 @@ def _write(path: str, text: str) -> None:
         file.write(text)
 
 
+def open_loopback() -> None:
+    """No limit counts a socket's buffers, so TCP's are kept as small as a Unix socket's."""
+    mount("proc", JOB_FOLDER, "proc", NO_SUID | NO_DEVICES | NO_EXEC)
+    try:
+        for name in ("tcp_rmem", "tcp_wmem"):
+            _write(f"{JOB_FOLDER}/sys/net/ipv4/{name}", "4096 131072 131072")
+        with open(_socket.socket().detach(), "rb") as any_socket:
+            fcntl.ioctl(any_socket, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
+    except OSError:
+        pass  # The workspace does without a network.
+    unmount(JOB_FOLDER)
+
+
 def unshare_identity(as_root: bool) -> None:
     """Make the next child pid 1. Root needs no user namespace: it switches to a real, unused id."""
     user, group = os.geteuid(), os.getegid()
@@ -67,10 +80,6 @@ def enter_tree(setup: Setup) -> None:
     """As pid 1: leave the host's network and IPC, and swap its files for those of `setup`."""
     call("unshare", NEW_MOUNTS | NEW_UTS | NEW_IPC | NEW_NETWORK)
     call("sethostname", "halubox", 7)
-    if setup["workspace"]:
-        any_socket = _socket.socket()
-        fcntl.ioctl(any_socket, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
-        any_socket.close()
     mount("none", "/", None, RECURSIVE | PRIVATE)
     # Opened first, because the new root is put together on top of /tmp, where some may lie.
     sources = [(os.open(source, os.O_PATH), target) for source, target in setup["binds"]]

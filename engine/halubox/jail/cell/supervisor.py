@@ -51,6 +51,8 @@ def _seal(setup: Setup) -> tuple[Scratch, landlock.Ruleset | None]:
         raise CellError("the supervisor is not pid 1 of its own namespace")
     if setup["mode"] == "namespaces":
         namespaces.enter_tree(setup)
+    if setup["workspace"]:
+        namespaces.open_loopback()
     for _, path in setup["hidden"]:
         namespaces.cover(path)
     if setup["user"] is not None:
@@ -106,6 +108,14 @@ class Supervisor:
             launcher.execs = not batch["warm"]
         self._launchers[launcher] = kind
         return launcher
+
+    def _close_spare_launchers(self) -> None:
+        """Keeps one of each kind. The others would count among the processes of older programs."""
+        free = [launcher for launcher in self._launchers if not launcher.is_busy]
+        kept = {self._launchers[launcher]: launcher for launcher in free}.values()
+        for launcher in set(free).difference(kept):
+            del self._launchers[launcher]
+            launcher.close()
 
     def _prepare(self, batch: Batch) -> tuple[Launcher, bytes]:
         """The launcher and its request, which most batches share with the one before."""
@@ -195,7 +205,7 @@ class Supervisor:
 
             workspace = Workspace(self._scratch, self._launch)
             self._is_workspace, self._meanwhile = True, workspace.watch
-            workspace.serve()
+            workspace.serve(self._close_spare_launchers)
         batch: Batch = wire.receive()
         changes = batch
         while True:

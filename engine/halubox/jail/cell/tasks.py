@@ -9,6 +9,7 @@ from time import monotonic
 
 from halubox.jail.cell import procfs
 from halubox.jail.cell.guard import Guard, owns
+from halubox.jail.cell.kernel import SIGKILL
 from halubox.jail.cell.watch import Run
 
 TYPE_CHECKING = False
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 SIGCONT, SIGSTOP = 18, 19
 NEVER = float("inf")
 BACKGROUND_PAUSE = 0.05
-AF_INET = (2).to_bytes(2, "little")
+MOST_KILLING_ROUNDS = 20
+CALM_SECONDS = 10
+"""A task that has forked within this time is watched closely, or its children's CPU time would go unseen."""
+AF_INET, SOCK_DGRAM, DNS_PORT = 2, 2, (53).to_bytes(2, "big")
 
 
 class TaskGuard(Guard):
@@ -32,13 +36,21 @@ class TaskGuard(Guard):
         self._tasks = tasks
 
     def _decide(self, name: str, question: Question) -> bool:
-        if name in ("bind", "connect") and not self._landlocked:
-            # Only for the verdict's sake: the namespace has no other network.
+        """Sockets are judged only for the verdict's sake: the namespace has no other network."""
+        if self._landlocked or name not in ("socket", "bind", "connect"):
+            return super()._decide(name, question)
+        if name == "socket":  # glibc tries addresses with one, to choose among them.
+            is_local = question.integer(0) == AF_INET and question.integer(1) & 0xF == SOCK_DGRAM
+        else:
             address = question.memory(question.arguments[1], 8)
-            if address[:2] == AF_INET and (address[4:5] == b"\x7f" or address[4:] == bytes(4)):
-                question.allow()
-                return True
-        return super()._decide(name, question)
+            is_loopback = address[4:5] == b"\x7f" or address[4:] == bytes(4)
+            is_local = address[:1] != bytes([AF_INET]) or (is_loopback and address[2:4] != DNS_PORT)
+        if is_local:
+            question.allow()
+        else:
+            self.refusal = name
+            question.finish(errno.EACCES)
+        return True
 
     def _decide_fork(self, question: Question) -> None:
         self._tasks_at_most = self._processes  # Others fork too, so no earlier count holds.
@@ -69,6 +81,10 @@ def _signal(target: int, number: int) -> int:
     return 0
 
 
+def _states(pid: int, threads: list[str]) -> set[bytes]:
+    return {procfs.read(f"/proc/{pid}/task/{thread}/stat").rpartition(b")")[2][1:2] for thread in threads}
+
+
 class Task(Run):
     """While no step waits for it, it is in the background, with a limit on CPU time and none on the clock."""
 
@@ -81,7 +97,10 @@ class Task(Run):
         self._held = 0
         self._least_beside = self._beside()
         self._left: list[int] | None = None
-        self._is_background = self._is_paused = False
+        self._is_background = self._is_paused = self._may_shed = False
+        self._calm_from = 0.0
+        self.shed_for: str | None = None
+        """The limit at which an interpreter's children were ended between its steps."""
 
     @property
     def tree(self) -> dict[int, list[str]]:
@@ -130,11 +149,11 @@ class Task(Run):
     def pause(self, background_time: float) -> None:
         """Keeps an interpreter stopped until it is asked again. Its children go on."""
         self._signal_first(SIGSTOP)
-        self._is_paused = True
+        self._is_paused = self._may_shed = True
         self._go_behind(background_time)
 
     def ask(self, requests: int, message: bytes, quota: Quota) -> None:
-        self._is_background = self._is_paused = False
+        self._is_background = self._is_paused = self._may_shed = False
         super().ask(requests, message, quota.copy())
         self._least_beside = self._beside()
         self._signal_first(SIGCONT)
@@ -161,36 +180,79 @@ class Task(Run):
         self._next_heartbeat = NEVER  # The workspace speaks to the engine.
         is_still = self._is_paused and self._is_stopped_and_alone()
         super()._tick(now)
-        if self._is_background and not (self._killing_since or self._meter.churning):
-            self._next_sample = NEVER if is_still else now + BACKGROUND_PAUSE
+        if self._meter.churning:
+            self._calm_from = now + CALM_SECONDS
+        if is_still and not self._killing_since:
+            self._next_sample = NEVER
+        elif (
+            self._is_background
+            and self._meter.has_slept
+            and now > self._calm_from
+            and not self._killing_since
+        ):
+            self._next_sample = now + BACKGROUND_PAUSE
+
+    def _children(self) -> set[int]:
+        """The living processes, but for the first."""
+        return {pid for pid, threads in list(self.tree.items())[1:] if _states(pid, threads) != {b"Z"}}
 
     def _is_stopped_and_alone(self) -> bool:
         for pid, threads in list(self.tree.items())[:1]:
-            paths = (f"/proc/{pid}/task/{thread}/stat" for thread in threads)
-            if all(procfs.read(path).rpartition(b")")[2][1:2] == b"T" for path in paths):
-                return self.tree == {pid: threads}
+            if _states(pid, threads) == {b"T"}:
+                return not self._children()
             _signal(pid, SIGSTOP)
         return False
 
-    def _beside(self) -> int:
-        return sum(task._held for task in self._tasks if task is not self and not task._killing_since)
+    def _stop(self, breach: str | None) -> None:
+        """Between two steps, an interpreter may once lose its children in place of its variables."""
+        if not (self._may_shed and breach not in (None, "syscall") and self._kill_children()):
+            return super()._stop(breach)
+        self.shed_for = breach
+        self._output()
+        self._cpu_before, self._held = self._meter.cpu, 0
+        self._next_sample = monotonic() + BACKGROUND_PAUSE
+
+    def _kill_children(self) -> bool:
+        """False if there are none, or they multiply faster than they are killed."""
+        self._may_shed, killed = False, set[int]()
+        for _ in range(MOST_KILLING_ROUNDS):
+            if not (new := self._children() - killed):
+                return bool(killed)
+            for pid in new:
+                _signal(pid, SIGKILL)
+            killed |= new
+        return False
+
+    def _beside(self, *, exactly: bool = False) -> int:
+        """The others' memory. A quick look counts a page once for each process that shares it."""
+        others = [task for task in self._tasks if task is not self and not task._killing_since]
+        if exactly:
+            for task in others:  # What one has added since its last look is left to its next.
+                task._held = min(task._held, task._meter.exact_memory(task.guard.shared_mappings))
+        return sum(task._held for task in others)
 
     def _look(self, elapsed: float) -> str | None:
-        """It has the memory that the others held at their last looks, so the one that grows is stopped."""
-        beside, meter = self._beside(), self._meter
-        self._least_beside, self._quota["memory"] = (
-            min(self._least_beside, beside),
-            self._whole_memory - beside,
-        )
-        peak, meter.memory = meter.memory, 0
-        breach = super()._look(elapsed)
+        """It has the memory that the others leave, so the one that grows is stopped."""
+        meter, peak = self._meter, self._meter.memory
+        for exactly in (False, True):
+            beside = self._beside(exactly=exactly)
+            self._least_beside = min(self._least_beside, beside)
+            self._quota["memory"], meter.memory = self._whole_memory - beside, 0
+            if (breach := super()._look(elapsed)) != "memory" or not beside:
+                break
         self._held = meter.memory
         meter.memory = max(peak, self._held + beside * (breach == "memory"))
         return breach
 
     def _overflows(self) -> bool:
-        return not (self._is_background and self._meter.has_slept) and super()._overflows()
+        """One that has slept has written nothing. Deleted files count whoever holds them."""
+        trees = {pid: threads for task in self._tasks for pid, threads in task._meter.tree.items()}
+        return not self._meter.has_slept and self._scratch.overflows(trees)
 
     def _breach_in_hindsight(self, code: int, cpu: float, memory: int) -> str | None:
+        if self._is_background:
+            return None
+        if memory + self._least_beside > self._whole_memory:
+            self._least_beside = min(self._least_beside, self._beside(exactly=True))
         self._quota["memory"] = self._whole_memory - self._least_beside
-        return None if self._is_background else super()._breach_in_hindsight(code, cpu, memory)
+        return super()._breach_in_hindsight(code, cpu, memory)

@@ -72,8 +72,10 @@ class Workspace:
         """Of background processes, since the last step that was answered."""
         self._next_heartbeat = 0.0
 
-    def serve(self) -> NoReturn:
+    def serve(self, when_idle: Callable[[], object]) -> NoReturn:
         while True:
+            if not self._steps:
+                when_idle()
             if self.watch(for_engine=True):
                 self._begin(_Step())
 
@@ -122,6 +124,11 @@ class Workspace:
             facts = self._residents.pop(task).end() if resident else task.finish()
             if not step and "breach" in facts:
                 self._breaches.append(facts["breach"])
+            if facts.get("breach") == "disk":  # Its overshoot is not the others' fault.
+                self._scratch.carry_over()
+        if task.shed_for:
+            self._breaches.append(task.shed_for)
+            task.shed_for = None
         if step and facts:
             self._answer(self._steps.pop(task), facts)
 

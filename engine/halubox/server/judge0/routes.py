@@ -91,11 +91,11 @@ class Judge0:
             route("GET", "/statuses", _constant([*map(results.status, range(1, len(results.STATUSES) + 1))])),
             route("GET", "/languages", _constant(languages)),
             route("GET", "/languages/all", _constant([{**one, "is_archived": False} for one in languages])),
-            route("GET", "/languages/{number:int}", self._language),
+            route("GET", "/languages/{number}", self._language),
         ]
 
     async def _language(self, request: Request, _: Body) -> object:
-        if (number := request.path_params["number"]) not in LANGUAGES:
+        if (number := {str(one): one for one in LANGUAGES}.get(request.path_params["number"])) is None:
             raise RefusedError(404, "Not Found: /languages lists the ids")
         return {**results.language(number), "is_archived": False}
 
