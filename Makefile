@@ -41,6 +41,7 @@ bench: $(VENV)/.test
 	$(BIN)/pip install --quiet --no-deps evalplus==0.3.1
 	$(BIN)/python -m pytest -q bench --benchmark-columns=median,iqr --ratios $(VENV)/ratios.json
 	$(BIN)/python bench/workspaces.py
+	$(BIN)/python bench/protocols.py --requests 1000
 	$(BIN)/python bench/evalplus_race.py --ratios $(VENV)/ratios.json
 
 lint: $(VENV)/.test

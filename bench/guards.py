@@ -45,8 +45,8 @@ GUARDS = {
     "leftover processes": ("namespaces", "no_process_is_left", [(CELL + "watch.py", "self._stop(None)", "pass")]),
     "fresh mount": ("namespaces", "changed_module", [(CELL + "scratch.py", " and self._state() == self._pristine", "")]),
     "fresh folder": ("landlock", "changed_module", [(CELL + "scratch.py", "folders.empty(self.work)", "pass")]),
-    "cpu watch": ("namespaces", "cpu_time", [(CELL + "watch.py", 'meter.cpu - self._cpu_before > quota["time"]', "False")]),
-    "cpu of unreaped children": ("namespaces", "cpu_time", [(CELL + "meter.py", ", sum(self._cpu_by_process.values()))", ")")]),
+    "cpu watch": ("namespaces", "cpu_time", [(CELL + "watch.py", 'meter.cpu - self._cpu_before - self._link_time > quota["time"]', "False")]),
+    "cpu of unreaped children": ("namespaces", "cpu_time", [(CELL + "meter.py", "cpu, seen := sum(self._cpu_by_process.values()))", "cpu, 0 * (seen := sum(self._cpu_by_process.values())))")]),
     "wall watch": ("namespaces", "wall_time", [(CELL + "watch.py", 'return "wall" if', "return None if")]),
     "waiting for a core": ("namespaces", "waiting_for_a_core", [(CELL + "watch.py", " - meter.waited(elapsed)", "")]),
     "memory sum": ("namespaces", "test_memory and children", [(CELL + "meter.py", "        if len(sizes) > 1", "        return max(sizes, default=0)\n        if len(sizes) > 1")]),
@@ -63,6 +63,12 @@ GUARDS = {
     "fork count": ("landlock", "processes_and_threads", [(CELL + "guard.py", "self._tasks_at_most += 1", "pass")]),
     "retry": ("namespaces", "killed_cell and supervisor", [("core/pool.py", "except CellLost:", "except MemoryError:")]),
     "keeper's watch": ("landlock", "embedder and kill", [(CELL + "keeper.py", 'endings.register(process_handle(start["engine"]), select.POLLIN)', "pass")]),
+    "background watch": ("namespaces", "ended_at_a_limit and memory", [(CELL + "tasks.py", "if is_still and not", "if self._is_background and not")]),
+    "a workspace's memory": ("namespaces", "memory_is_shared", [(CELL + "tasks.py", "return sum(task._held for task in others)", "return 0")]),
+    "a workspace's forks": ("landlock", "processes_are_shared", [(CELL + "tasks.py", "for task in self._tasks for threads", "for task in self._tasks[-1:] for threads")]),
+    "a waking interpreter": ("namespaces", "wakes_itself", [(CELL + "launcher.py", 'os.write(CONTROL, b"stirred")', "pass")]),
+    "tcp buffers": ("namespaces", "holds_little", [(CELL + "namespaces.py", '("tcp_rmem", "tcp_wmem")', "()")]),
+    "pinned links": ("namespaces", "launcher_starts_through", [(CELL + "scratch.py", "if os.path.exists(target):", "if False:")]),
 }  # fmt: skip
 
 
