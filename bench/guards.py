@@ -46,7 +46,7 @@ GUARDS = {
     "fresh mount": ("namespaces", "changed_module", [(CELL + "scratch.py", " and self._state() == self._pristine", "")]),
     "fresh folder": ("landlock", "changed_module", [(CELL + "scratch.py", "folders.empty(self.work)", "pass")]),
     "cpu watch": ("namespaces", "cpu_time", [(CELL + "watch.py", 'meter.cpu - self._cpu_before - self._link_time > quota["time"]', "False")]),
-    "cpu of unreaped children": ("namespaces", "cpu_time", [(CELL + "meter.py", "cpu, seen := sum(self._cpu_by_process.values()))", "cpu, 0 * (seen := sum(self._cpu_by_process.values())))")]),
+    "cpu of unreaped children": ("namespaces", "cpu_time", [(CELL + "meter.py", ", cpu, self.seen_cpu)", ", cpu)")]),
     "wall watch": ("namespaces", "wall_time", [(CELL + "watch.py", 'return "wall" if', "return None if")]),
     "waiting for a core": ("namespaces", "waiting_for_a_core", [(CELL + "watch.py", " - meter.waited(elapsed)", "")]),
     "memory sum": ("namespaces", "test_memory and children", [(CELL + "meter.py", "        if len(sizes) > 1", "        return max(sizes, default=0)\n        if len(sizes) > 1")]),

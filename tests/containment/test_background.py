@@ -229,6 +229,25 @@ def test_an_idle_workspace_wakes_nothing(cell):
         wait_until(is_still)
 
 
+def test_a_child_that_keeps_changing_its_id_stays_watched(space):
+    hop = "my $end = time + 2; while (time < $end) { exit if fork } my $x = 'x' x shift; sleep 20"
+    step = space.python(f"import subprocess; _ = subprocess.call(['perl', '-e', {hop!r}, '400000000'])")
+    assert step.verdict == "passed"
+    assert next_word(space).startswith(ENDED)
+
+
+def test_signals_at_a_step_that_is_starting_cost_no_file(space):
+    space.write("a", "kept")
+    code = """import contextlib, signal
+group, end = os.getpgid(os.getppid()), time.time() + 2
+while time.time() < end:
+    with contextlib.suppress(OSError): os.killpg(group, signal.SIGKILL) if group > 1 else time.sleep(0.1)"""
+    behind(space, code)
+    space.write("go", "")
+    wait_until(lambda: space.exec(["true"]) and not named("behind.py"))
+    assert space.read("a") == b"kept"
+
+
 def test_closing_the_folder_again_and_again_costs_no_file(space):
     space.write("a", "kept")
     behind(space, "here, end = os.getcwd(), time.time() + 1\nwhile time.time() < end: os.chmod(here, 0)")

@@ -145,7 +145,8 @@ def owns(launcher: int, target: int) -> bool:
     if target > 0:  # asked twice, as a walk up the parents breaks when one of them exits
         return procfs.is_descendant(target, launcher) or procfs.is_descendant(target, launcher)
     group = b"%d" % -target
-    return target != -1 and (
+    # A program that is just starting is still in the cell's own group.
+    return -target not in (1, os.getpgrp()) and (
         procfs.is_descendant(-target, launcher)
         or any(procfs.stat_fields(pid)[2:3] == [group] for pid in procfs.descendants(launcher))
     )

@@ -34,15 +34,14 @@ class Meter:
         """The highest resident memory so far."""
         self.churning = False
         """New processes keep coming."""
-        self.has_slept = False
-        """None of its processes has run since the sample before."""
+        self.seen_cpu = 0.0
+        """That of the processes that were sampled. Unlike `cpu`, it rises whenever one of them runs."""
 
     def sample(self, memory_limit: int, shared_mappings: list[int]) -> None:
         # Parents are read first, so that a child reaped meanwhile is never counted twice.
         cpu = _reaped_cpu(procfs.stat_fields(self._launcher.pid)) - self._launcher.reaped_cpu
         self.tree = procfs.descendants(self._launcher.pid)
         self.churning = bool(self._cpu_by_process) and not self.tree.keys() <= self._cpu_by_process.keys()
-        before = sum(self._cpu_by_process.values())
         self._faults, has_own_memory = 0, not self._launcher.execs or len(self.tree) > 1
         for pid in self.tree:
             fields = procfs.stat_fields(pid)
@@ -52,8 +51,8 @@ class Meter:
                 self._faults += int(fields[7]) + int(fields[8])
                 has_own_memory |= not int(fields[6]) & FORKED_WITHOUT_EXEC
         # The kernel forgets the time of children that nobody waits for, so we remember it.
-        self.cpu = max(self.cpu, cpu, seen := sum(self._cpu_by_process.values()))
-        self.has_slept = bool(self.tree) and not self.churning and seen == before
+        self.seen_cpu = sum(self._cpu_by_process.values())
+        self.cpu = max(self.cpu, cpu, self.seen_cpu)
         if has_own_memory:  # On a busy machine, the program may be sampled before its exec.
             self.memory = max(self.memory, self._memory(memory_limit, shared_mappings))
 

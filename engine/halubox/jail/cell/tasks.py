@@ -85,6 +85,11 @@ def _states(pid: int, threads: list[str]) -> set[bytes]:
     return {procfs.read(f"/proc/{pid}/task/{thread}/stat").rpartition(b")")[2][1:2] for thread in threads}
 
 
+def _children(tree: dict[int, list[str]]) -> set[int]:
+    """The processes that may be alive, but for the first."""
+    return {pid for pid, threads in list(tree.items())[1:] if _states(pid, threads) != {b"Z"}}
+
+
 class Task(Run):
     """While no step waits for it, it is in the background, with a limit on CPU time and none on the clock."""
 
@@ -98,7 +103,8 @@ class Task(Run):
         self._least_beside = self._beside()
         self._left: list[int] | None = None
         self._is_background = self._is_paused = self._may_shed = False
-        self._calm_from = 0.0
+        self._calm_from = self._seen_cpu = 0.0
+        self._has_slept = False
         self.shed_for: str | None = None
         """The limit at which an interpreter's children were ended between its steps."""
 
@@ -110,7 +116,8 @@ class Task(Run):
         """Adds the descriptors that it waits for, and returns when it must have a step without them."""
         is_reading = monotonic() >= self._next_read
         # An interpreter's answer does not wait for a pause in reading to end.
-        readable = self._open if is_reading else self._open & {self._report.reader * (self._requests >= 0)}
+        urgent = set() if self._is_command else {self._report.reader}
+        readable = self._open if is_reading else self._open & urgent
         for descriptor in (self._launcher.channel.fileno(), self._launcher.listener, *readable):
             poller.register(descriptor, select.POLLIN)
         if self._unsent and is_reading:
@@ -184,22 +191,14 @@ class Task(Run):
             self._calm_from = now + CALM_SECONDS
         if is_still and not self._killing_since:
             self._next_sample = NEVER
-        elif (
-            self._is_background
-            and self._meter.has_slept
-            and now > self._calm_from
-            and not self._killing_since
-        ):
+        elif self._is_background and self._has_slept and now > self._calm_from and not self._killing_since:
             self._next_sample = now + BACKGROUND_PAUSE
 
-    def _children(self) -> set[int]:
-        """The living processes, but for the first."""
-        return {pid for pid, threads in list(self.tree.items())[1:] if _states(pid, threads) != {b"Z"}}
-
     def _is_stopped_and_alone(self) -> bool:
-        for pid, threads in list(self.tree.items())[:1]:
-            if _states(pid, threads) == {b"T"}:
-                return not self._children()
+        tree = self.tree
+        for pid, threads in list(tree.items())[:1]:
+            if _states(pid, threads) == {b"T"}:  # A child may have left one of its own as it ended.
+                return not _children(tree) and self.tree == tree
             _signal(pid, SIGSTOP)
         return False
 
@@ -216,7 +215,7 @@ class Task(Run):
         """False if there are none, or they multiply faster than they are killed."""
         self._may_shed, killed = False, set[int]()
         for _ in range(MOST_KILLING_ROUNDS):
-            if not (new := self._children() - killed):
+            if not (new := _children(self.tree) - killed):
                 return bool(killed)
             for pid in new:
                 _signal(pid, SIGKILL)
@@ -246,8 +245,10 @@ class Task(Run):
 
     def _overflows(self) -> bool:
         """One that has slept has written nothing. Deleted files count whoever holds them."""
+        seen, self._seen_cpu = self._seen_cpu, self._meter.seen_cpu
+        self._has_slept = seen == self._seen_cpu and bool(self._meter.tree) and not self._meter.churning
         trees = {pid: threads for task in self._tasks for pid, threads in task._meter.tree.items()}
-        return not self._meter.has_slept and self._scratch.overflows(trees)
+        return not self._has_slept and self._scratch.overflows(trees)
 
     def _breach_in_hindsight(self, code: int, cpu: float, memory: int) -> str | None:
         if self._is_background:

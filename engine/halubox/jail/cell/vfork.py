@@ -7,6 +7,7 @@ calls are laid out beforehand as a chain of libc contexts (makecontext), each li
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import ctypes
 import os
 import struct
@@ -74,6 +75,8 @@ class Chain:
 def main() -> None:
     if not hasattr(libc, "makecontext"):
         raise OSError("this C library has no makecontext: halubox needs glibc")
+    # A child that is interrupted before its exec would run Python's handler, in our memory.
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     chains: dict[Request, Chain] = {}
 
     def spawn(request: Request) -> int:
