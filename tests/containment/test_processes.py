@@ -1,5 +1,6 @@
 """A program cannot touch other processes, or leave anything for the next test."""
 
+import functools
 import os
 import platform
 import random
@@ -36,12 +37,21 @@ def condition(process):
     return process.status() == psutil.STATUS_STOPPED, process.nice(), process.cpu_affinity()
 
 
+@pytest.fixture(scope="module")
+def own_cell(mode):
+    """A cell that other tests have filled with launchers may retire one at any time."""
+    with Sandbox(1, mode) as box:
+        yield box
+
+
 @pytest.mark.parametrize("assault", ASSAULTS)
 @pytest.mark.parametrize("target", ["launcher", "supervisor", "outsider"])
-def test_other_processes_cannot_be_signalled_traced_or_slowed(python, cell, mode, victim, target, assault):
-    # The imports are hidden, so that no interpreter is warmed for them and retires one of `ours`.
+def test_other_processes_cannot_be_signalled_traced_or_slowed(
+    python, own_cell, mode, victim, target, assault
+):
+    python = functools.partial(python, box=own_cell)
     python("pass")
-    ours = [*family(cell), psutil.Process(victim.pid)]
+    ours = [*family(own_cell), psutil.Process(victim.pid)]
     before = list(map(condition, ours))
     pid = {
         "launcher": "os.getppid()",

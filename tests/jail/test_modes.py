@@ -26,8 +26,8 @@ def mounts_fail(monkeypatch):
     """As on Ubuntu 24.04, where a namespace can be made but nothing mounted in it."""
     messages = modes.Plan.messages
 
-    def with_a_bad_mount(plan, probe):
-        start, setup = messages(plan, probe)
+    def with_a_bad_mount(plan, *arguments):
+        start, setup = messages(plan, *arguments)
         if plan.mode != "landlock":
             setup["binds"] = [*setup["binds"], ("/absent", "/absent")]
         return start, setup
