@@ -139,6 +139,15 @@ def test_a_chatty_child_does_not_cost_the_interpreter_its_variables(space):
     assert space.python("p.wait()").stdout.endswith("-9\n")
 
 
+def test_a_child_that_fills_the_disk_does_not_cost_the_interpreter_its_variables(space):
+    fill = "sleep 0.5; for n in `seq 40`; do head -c 1000000 /dev/zero > f$n || exit; sleep 0.02; done"
+    space.python(f"import subprocess; p = subprocess.Popen({fill!r}, shell=True); kept = 7")
+    wait_until(lambda: not named(fill))
+    time.sleep(0.3)
+    assert space.python("kept").stdout == "7\n"
+    assert int(space.exec(["du", "-sm", "."]).stdout.split()[0]) <= 16
+
+
 def test_pages_that_forks_share_count_once(cell):
     with cell.workspace(limits={"memory": 256}) as space:
         forks = "import multiprocessing as m; x = b'x' * (45 << 20); pool = m.get_context('fork').Pool(3)"
@@ -219,7 +228,8 @@ def test_an_idle_workspace_wakes_nothing(cell):
             )
 
         def switches():
-            return [p.num_ctx_switches() for p in set(psutil.Process().children(recursive=True)) - before]
+            started = set(psutil.Process().children(recursive=True)) - before
+            return [p.num_ctx_switches() for p in started if p.name() != "nsjail"]  # It ticks each second.
 
         def is_still():
             earlier = switches()

@@ -29,6 +29,8 @@ class Meter:
         self._schedule_before = 0, 0
         self._faults = 0
         self.tree: dict[int, list[str]] = {}
+        self.killed: set[int] = set()
+        """Left out of the tree, since they keep what they hold until they get a core to die on."""
         self.cpu = 0.0
         self.memory = 0
         """The highest resident memory so far."""
@@ -41,6 +43,7 @@ class Meter:
         # Parents are read first, so that a child reaped meanwhile is never counted twice.
         cpu = _reaped_cpu(procfs.stat_fields(self._launcher.pid)) - self._launcher.reaped_cpu
         self.tree = procfs.descendants(self._launcher.pid)
+        self.killed = {pid for pid in self.killed if self.tree.pop(pid, None) is not None}
         self.churning = bool(self._cpu_by_process) and not self.tree.keys() <= self._cpu_by_process.keys()
         self._faults, has_own_memory = 0, not self._launcher.execs or len(self.tree) > 1
         for pid in self.tree:

@@ -85,9 +85,9 @@ def _states(pid: int, threads: list[str]) -> set[bytes]:
     return {procfs.read(f"/proc/{pid}/task/{thread}/stat").rpartition(b")")[2][1:2] for thread in threads}
 
 
-def _children(tree: dict[int, list[str]]) -> set[int]:
-    """The processes that may be alive, but for the first."""
-    return {pid for pid, threads in list(tree.items())[1:] if _states(pid, threads) != {b"Z"}}
+def _children(tree: dict[int, list[str]]) -> list[int]:
+    """The processes that may be alive, but for the first. Parents come first."""
+    return [pid for pid, threads in list(tree.items())[1:] if _states(pid, threads) != {b"Z"}]
 
 
 class Task(Run):
@@ -215,11 +215,12 @@ class Task(Run):
         """False if there are none, or they multiply faster than they are killed."""
         self._may_shed, killed = False, set[int]()
         for _ in range(MOST_KILLING_ROUNDS):
-            if not (new := _children(self.tree) - killed):
+            if not (new := [pid for pid in _children(self.tree) if pid not in killed]):
+                self._meter.killed |= killed
                 return bool(killed)
             for pid in new:
                 _signal(pid, SIGKILL)
-            killed |= new
+            killed.update(new)
         return False
 
     def _beside(self, *, exactly: bool = False) -> int:
