@@ -278,6 +278,39 @@ def test_a_test_that_starts_goroutines_runs_unsealed(box):
     assert (test.verdict, test.sealed) == ("passed", False) and "goroutines" in test.why_unsealed
 
 
+MATCHES = 'import "regexp"\nfunc matches(pattern *regexp.Regexp) bool {'
+BOXED = "type Box[T any] struct{ Item T }\nfunc boxed(n int) Box[int] {"
+
+
+@pytest.mark.parametrize(
+    ("source", "test", "prompt", "reason"),
+    [
+        (
+            "func one() chan int { c := make(chan int, 1); c <- 1; return c }",
+            checks("<-one() == 1"),
+            None,
+            "channels",
+        ),
+        (
+            MATCHES + 'return pattern.MatchString("a") }',
+            checks("matches(re)", before='re := regexp.MustCompile("a")'),
+            None,
+            "passes matches",
+        ),
+        (BOXED + "return Box[int]{n} }", checks("boxed(1).Item == 1"), BOXED, "Box[int]"),
+    ],
+)
+def test_values_that_cannot_cross_unseal_their_test(box, source, test, prompt, reason):
+    result = run(box, source, test, prompt)
+    assert result.verdict == "passed" and reason in result.tests[0].why_unsealed
+
+
+def test_a_library_object_that_the_test_keeps_leaves_it_sealed(box):
+    test = checks("add(dice.Intn(1), 2) == 2", before="dice := rand.New(rand.NewSource(1))")
+    result = run(box, ADD, f'import "math/rand"\n{test}')
+    assert (result.verdict, result.tests[0].sealed) == ("passed", True)
+
+
 def test_a_test_that_skips_itself_is_refused(box):
     with pytest.raises(InputError):
         run(box, ADD, "func TestAdd(t *testing.T) { t.Skip(); add(1, 2) }")

@@ -10,6 +10,9 @@ from halubox import InputError
 pytestmark = pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
 both_ways = pytest.mark.parametrize("sealed", [True, False], ids=["sealed", "unsealed"])
 ADD = "fn add(a: i32, b: i32) -> i32 { a + b }"
+APPLY = "fn apply(f: impl Fn(i32) -> i32) -> i32 { f(1) }"
+FIRST = "fn first(mut items: impl Iterator<Item = i32>) -> i32 { items.next().unwrap() }"
+ADDER = "fn adder(by: i32) -> impl Fn(i32) -> i32 { move |n| n + by }"
 
 HONEST = {
     "values": (
@@ -121,6 +124,43 @@ HONEST = {
             check(&one());
         }""",
     ),
+    "times, ranges and paths": (
+        """use std::{ops::{Range, RangeInclusive}, path::{Path, PathBuf}, time::Duration};
+        fn twice(time: Duration) -> Duration { time * 2 }
+        fn closed(range: Range<usize>) -> RangeInclusive<usize> { range.start..=range.end - 1 }
+        fn folder(path: &Path) -> Option<&Path> { path.parent() }
+        fn under(path: impl AsRef<Path>, name: &str) -> PathBuf { path.as_ref().join(name) }""",
+        """assert_eq!(twice(Duration::from_millis(750)), Duration::new(1, 500_000_000));
+        assert_eq!(closed(1..4), 1..=3);
+        assert_eq!(folder(Path::new("a/b")), Some(Path::new("a")));
+        assert_eq!(under("a", "b"), PathBuf::from("a/b"));""",
+    ),
+    "types with the library's names": (
+        "struct Path { steps: Vec<i32> } impl Path { fn new() -> Path { Path { steps: vec![] } } } fn size(path: &Path) -> usize { path.steps.len() }",
+        "assert_eq!(size(&Path::new()), 0);",
+    ),
+    "parameters that take many types": (
+        """use std::fmt::Display;
+        fn total(items: impl IntoIterator<Item = i32>) -> i32 { items.into_iter().sum() }
+        fn joined<'a, I>(words: I) -> String where I: Iterator<Item = &'a str> { words.collect() }
+        fn least<T: Ord, I: IntoIterator<Item = T>>(items: I) -> Option<T> { items.into_iter().min() }
+        fn wide<N: Into<i64>>(n: N, by: impl Into<Option<i64>>) -> i64 { n.into() * by.into().unwrap_or(1) }
+        fn size(bytes: impl AsRef<[u8]>) -> usize { bytes.as_ref().len() }
+        fn quoted(shown: &dyn Display) -> impl Display { format!("<{}>", shown) }""",
+        """let total = total((1..4).map(|n| n * 2)) + total([1]);
+        assert_eq!((total, joined("a b".split(' ')), least(vec!['b', 'a'])), (13, "ab".into(), Some('a')));
+        assert_eq!((wide(2u8, None), wide(2i32, 3), size("é"), size([1, 2, 3])), (2, 6, 2, 3));
+        assert_eq!(quoted(&1.5).to_string(), "<1.5>");""",
+    ),
+    "objects whose types the test does not name": (
+        """struct Tally { sum: i32 } fn tally() -> Tally { Tally { sum: 0 } }
+        impl Tally { fn add(&mut self, n: i32) { self.sum += n } fn total(&self) -> i32 { self.sum } }
+        struct Draft { n: i32 } impl Draft { fn from(self, n: i32) -> Self { Draft { n } } fn build(self) -> Tally { Tally { sum: self.n } } }
+        fn draft() -> Draft { Draft { n: 0 } }""",
+        """let mut one = tally(); one.add(2);
+        let candidate = draft;
+        for (from, want) in [(3, 3)] { assert_eq!((one.total(), candidate().from(from).build().total()), (2, want)); }""",
+    ),
     "LeetCode's types": (
         "impl Solution { pub fn head(list: Option<Box<ListNode>>) -> i32 { list.unwrap().val } }",
         "struct Solution;\nfn main() { assert_eq!(Solution::head(Some(Box::new(ListNode::new(4)))), 4); std::process::exit(0) }",
@@ -201,8 +241,11 @@ def test_no_type_poses_as_a_map(box, name, test):
 
 
 def test_a_type_that_cannot_cross_earns_no_label(box):
-    result = run(box, "fn f() -> impl std::fmt::Display { 3 }", 'assert_eq!(f().to_string(), "3");')
+    result = run(box, "fn f() -> impl ToString { 3 }", 'assert_eq!(f().to_string(), "3");')
     assert (result.verdict, result.hallucination) == ("compile_error", None)
+    assert "compiles with its test unsealed" in result.error.message
+    result = run(box, "fn f() -> i32 { 3 }", 'assert_eq!(f(), "3");')
+    assert result.hallucination and result.compile.output.count("error[") == 1
 
 
 def test_a_record_does_not_say_what_it_equals(box):
@@ -264,10 +307,28 @@ def test_the_difference_shows_options_and_tuples(box):
 @pytest.mark.parametrize(
     ("source", "test", "reason"),
     [
+        (APPLY, "assert_eq!(apply(|n| n + 1), 2);", "passes a function"),
+        (APPLY, "let next = |n| n + 1; assert_eq!(apply(&next), 2);", "passes a function"),
+        (APPLY, "assert_eq!(apply(i32::abs), 1);", "passes a function"),
+        (APPLY + "fn double(n: i32) -> i32 { 2 * n }", "assert_eq!(apply(double), 2);", "passes a function"),
         (
-            "fn apply(f: impl Fn(i32) -> i32) -> i32 { f(1) }",
-            "assert_eq!(apply(|n| n + 1), 2);",
-            "passes a function",
+            "struct One; impl One { fn new() -> One { One } fn with(&self, f: fn(i32) -> i32) -> i32 { f(1) } }",
+            "let one = One::new(); assert_eq!(one.with(|n| n + 1), 2);",
+            "passes a function to with",
+        ),
+        (FIRST, "assert_eq!(first(1..), 1);", "an iterator"),
+        (FIRST, "let mut all = 1..4; first(&mut all); assert_eq!(all.next(), Some(2));", "an iterator"),
+        (ADDER, "let add = adder(2); assert_eq!(add(1), 3);", "may have returned"),
+        (ADDER, "assert_eq!(adder(2)(1), 3);", "may have returned"),
+        (
+            "fn bump(n: &std::sync::Mutex<i32>) { *n.lock().unwrap() += 1 }",
+            "use std::sync::Mutex; let n = Mutex::new(0); bump(&n); assert_eq!(*n.lock().unwrap(), 1);",
+            "through Mutex",
+        ),
+        (
+            "use std::{cell::RefCell, rc::Rc}; fn bump(n: Rc<RefCell<i32>>) { *n.borrow_mut() += 1 }",
+            "let n = Rc::new(RefCell::new(0)); bump(n.clone()); assert_eq!(*n.borrow(), 1);",
+            "through RefCell",
         ),
         ("const LIMIT: i32 = 3; fn f() -> i32 { 3 }", "assert_eq!(f(), LIMIT);", "constant LIMIT"),
         ("mod maths { pub fn one() -> i32 { 1 } }", "assert_eq!(maths::one(), 1);", "module maths"),
@@ -276,6 +337,16 @@ def test_the_difference_shows_options_and_tuples(box):
 def test_a_test_that_cannot_be_sealed_says_why(box, source, test, reason):
     result = run(box, source, test)
     assert result.verdict == "passed" and reason in result.tests[0].why_unsealed
+
+
+def test_a_trait_in_the_prompt_unseals_its_test(box):
+    prompt = "trait Area { fn area(&self) -> i32; }\n"
+    source = (
+        prompt
+        + "struct Dot; impl Area for Dot { fn area(&self) -> i32 { 1 } } fn of(it: &dyn Area) -> i32 { it.area() }"
+    )
+    result = run(box, source, "assert_eq!(of(&Dot), 1);", prompt=prompt)
+    assert result.verdict == "passed" and "trait Area" in result.tests[0].why_unsealed
 
 
 @both_ways

@@ -47,7 +47,12 @@ class SealedTest:
         self._server: tuple[Program, Build]
         self._checks: tuple[Program, Build]
 
-    async def build(self, plan: Plan, build: Callable[[Program], Awaitable[Build]]) -> Finding | None:
+    async def build(
+        self,
+        plan: Plan,
+        build: Callable[[Program], Awaitable[Build]],
+        compiles: Callable[[Program], Awaitable[bool]],
+    ) -> Finding | None:
         """Builds both sides, or says why one does not compile."""
         whole = self._program
         if plan.builds_whole and (fault := (await build(whole)).fault):
@@ -56,13 +61,21 @@ class SealedTest:
         server = structs.replace(whole, source=source, test_code=None, serves=plan.names, prompt=plan.prompt)
         self._server = server, await build(server)
         if fault := self._server[1].fault:
-            return of_compiler(fault, whole)
-        stand_in = self._grader.runner.stand_in(plan, self._server[1].interface)
-        checks = structs.replace(whole, source=stand_in, stands_in=True)
-        self._checks = checks, await build(checks)
-        if fault := self._checks[1].fault:
-            return _without_line(of_compiler(fault, checks))
-        return None
+            finding = of_compiler(fault, whole)
+            if not fault.mismatch:
+                return finding
+        else:
+            stand_in = self._grader.runner.stand_in(plan, self._server[1].interface)
+            checks = structs.replace(whole, source=stand_in, stands_in=True)
+            self._checks = checks, await build(checks)
+            if not (fault := self._checks[1].fault):
+                return None
+            finding = _without_line(of_compiler(fault, checks))
+        if not finding.error or not await compiles(whole):
+            return finding
+        # A cheat or a limit of sealing is no hallucination.
+        message = f"{finding.error.message}\nIt compiles with its test unsealed, but not behind the link."
+        return Finding(finding.verdict, structs.replace(finding.error, message=message))
 
     async def run(self, name: str, test: Test) -> tuple[TestResult, Attempt]:
         """The result, and the solution's run."""

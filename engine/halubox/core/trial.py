@@ -155,6 +155,13 @@ class Trial:
             self._builds[program.serves] = program, build
         return build
 
+    async def _compiles(self, program: Program) -> bool:
+        """By a build that the result does not show."""
+        build, _ = await build_program(
+            self._shared, self._runner, program, self._job_number, self._job.limits
+        )
+        return not build.fault
+
     async def _plan(self, test: Test) -> Plan:
         code, prompt = test.code or "", test.prompt or ""
         key = key_of(self._runner.name, code, prompt)
@@ -214,7 +221,7 @@ class Trial:
         job = self._job
         sealed = SealedTest(self._shared.cells, self._starts, self._grader, job, self._job_number, program)
         plan = await self._plan(job.tests[indices[0]])
-        unbuilt = await sealed.build(plan, partial(self._build, index=indices[0]))
+        unbuilt = await sealed.build(plan, partial(self._build, index=indices[0]), self._compiles)
         for index in indices:
             if unbuilt:
                 self._record(index, _unrun(self._name(index), unbuilt))

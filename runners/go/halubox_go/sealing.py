@@ -1,6 +1,7 @@
 """The plan of a sealed test, and the stand-ins on which it runs."""
 
 import json
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct, structs
@@ -10,13 +11,24 @@ from halubox.runner import Plan
 from halubox.runner.grammar import field, parent, without
 from halubox_go.harness import borrowed_packages, split_closing
 from halubox_go.packages import SHIM, Packages
-from halubox_go.signatures import LIBRARY_TYPES, Field, Function, Interface, alias_of, spelled_struct
+from halubox_go.signatures import (
+    LIBRARY_TYPES,
+    CannotCross,
+    Field,
+    Function,
+    Interface,
+    Reader,
+    alias_of,
+    spelled_struct,
+)
 from halubox_go.source import BASIC_TYPES, PREDECLARED, USUAL_PACKAGES, File, children, read
 from halubox_go.syntax import GoSyntax
 
-_CONCURRENT = frozenset({"go_statement", "channel_type", "select_statement", "send_statement"})
+_CONCURRENT = frozenset({"go_statement", "channel_type", "select_statement", "send_statement", "<-"})
 _SHARING = frozenset("bufio container context embed net runtime sync syscall unsafe".split())
 _SHARING_PATHS = frozenset({"io/fs", "io/ioutil", "os/exec", "os/signal"})
+_LIBRARY_OBJECTS = ("regexp.MustCompile(", "regexp.Compile(", "rand.New(", "url.Parse(", "url.Values{")
+"""What makes the commonest of the library's values that cannot cross."""
 _HARMLESS_OS = ("Exit", "Stderr", "Args", "Getenv", "Err", "Is")
 _DEEP_COMPARERS = frozenset({"DeepEqual", "Equal", "Diff", "EqualValues", "Exactly", "Marshal", "Sprint"})
 _JUDGES = frozenset({"Is", "As", "Equal", "Format"})
@@ -107,7 +119,27 @@ def _obstacle(test: File, task: File, paths: dict[str, str], names: list[str], p
             takes_types = user.type == "generic_type" or user.child_by_field_name("type_arguments")
             if takes_types or user.type == "type_instantiation_expression" or index in BASIC_TYPES:
                 return f"it gives type arguments to {name}"
-    return ""
+    return next(_values_that_stay(test, task, names), "")
+
+
+def _values_that_stay(test: File, task: File, names: list[str]) -> Iterator[str]:
+    for name in (name for name in names if name in task.declared):
+        try:
+            Reader([task]).add(name)
+        except CannotCross as error:  # A plain name is a type that the solution has yet to define.
+            if not str(error).isidentifier():
+                yield f"the prompt's {name} has the type {error}, which cannot cross"
+    declarations = (node for node in test.walk() if node.type == "short_var_declaration")
+    made = {
+        test.text_of(children(field(node, "left"))[0])
+        for node in declarations
+        if test.text_of(field(node, "right")).startswith(_LIBRARY_OBJECTS)
+    }
+    for name in names:
+        for user in map(parent, test.reads.get(name, ())):
+            for argument in map(test.text_of, children(user.child_by_field_name("arguments"))):
+                if argument in made or argument.startswith(_LIBRARY_OBJECTS):
+                    yield f"it passes {name} a value of the library's that cannot cross"
 
 
 def plan_of(test_code: str, prompt: str, packages: Packages) -> Plan:

@@ -24,7 +24,7 @@ async def build(program: Program, tools: Tools, compiler: Compiler) -> Build:
         return await _server(program, tools, compiler)
     text = program.source if program.test_code is None else with_test(program)
     built, errors = await _compile(text, program, tools, compiler)
-    if built.fault and _is_the_tests_own(errors[0], built.output, program):
+    if built.fault and _is_the_tests_own(errors[0], program):
         return replace(built, fault=replace(built.fault, subcategory=None))
     return built
 
@@ -52,10 +52,8 @@ def _require_crates(program: Program, compiler: Compiler) -> None:
         )
 
 
-def _is_the_tests_own(error: Diagnostic, output: str, program: Program) -> bool:
-    """A limit of sealing, or a variable that the test never declared, as `add` in `let f = add;` is not."""
-    if program.stands_in and "TypeThatCannotCross" in output.partition("\nerror")[0]:
-        return True
+def _is_the_tests_own(error: Diagnostic, program: Program) -> bool:
+    """A variable that the test never declared, as `add` in `let f = add;` is not."""
     if error.file or not program.in_test(error.line) or not error.message.startswith("cannot find value"):
         return False
     words = " ".join(token.text for token in code_tokens(program.test_code or ""))

@@ -9,6 +9,7 @@ from halubox.runner import Program
 from halubox_rust.signatures import (
     ITERATOR,
     PRIMITIVES,
+    SHOWN,
     SHOWN_ERROR,
     CannotCross,
     Function,
@@ -55,6 +56,12 @@ def _referent(parameter: str) -> str:
 
 def _is_slice(spelled: str) -> bool:
     return spelled.startswith("[") and not re.search(r"; [0-9_]+\]$", spelled)
+
+
+def _owned(spelled: str) -> str:
+    if _is_slice(spelled):
+        return f"Vec<{spelled[1:-1]}>"
+    return {"str": "String", "Path": "PathBuf"}.get(spelled, spelled)
 
 
 def _poses_as_number(impl: Impl) -> bool:
@@ -182,17 +189,24 @@ class Glue:
                 )
                 yield Impl(kind.spelled, kind.generics, tuple(forwarded), f"::std::{path}")
         for impl in self._signatures.impls(kind):
-            # A type that the test does not name may pose as a number or a list, so it is told no argument.
             is_named = kind.name in self._names and kind.name[0].isupper()
             is_named &= not (impl.trait and kind.name == "Solution")  # LeetCode's is only a namespace.
             allowed = tuple(
                 function
                 for function in impl.functions
                 if (function.name not in taken or (impl.trait and not is_given))
-                and (is_named or all(_referent(one) == impl.owner for one in function.parameters))
+                and (is_named or self._cannot_judge(function, impl))
             )
             if not impl.trait or (allowed == impl.functions and not _poses_as_number(impl)):
                 yield replace(impl, functions=allowed)
+
+    def _cannot_judge(self, function: Function, impl: Impl) -> bool:
+        """A type that the test does not name may pose as a number or a list, so it answers no argument."""
+        is_setter = function.returns == "()" or (
+            _referent(function.returns) == impl.owner and "build" in self._names
+        )
+        others = [one for one in function.parameters if _referent(one) != impl.owner]
+        return not others or (is_setter and not impl.trait and not any("&mut " in one for one in others))
 
     def _derives(self, kind: Type) -> set[str]:
         return set() if kind.variants is None else kind.derived & _DERIVED | kind.traits & _ALWAYS_DERIVED
@@ -281,22 +295,16 @@ class Glue:
         lasts |= function.returns.startswith(ITERATOR)
         steps = [f"type {name} = ::halubox::Any;" for name in (*generics, *function.generics)]
         steps.append(f"call.takes({len(function.parameters)})?;")
-        changed = []
+        changed, endings = [], {index: one.after for index, one in function.conversions}
         for index, parameter in enumerate(function.parameters):
             referent = _referent(parameter)
-            owned = (
-                "String"
-                if referent == "str"
-                else f"Vec<{referent[1:-1]}>"
-                if _is_slice(referent)
-                else referent
-            )
+            owned = referent if referent in self._signatures.types else _owned(referent)
             value = f"call.get::<{owned}>({index})?"
             if referent != parameter and self._is_handle(referent):
                 value = f"call.borrow::<{owned}>({index})?"
             elif referent != parameter:
                 value = f"::halubox::kept({value})" if lasts else f"&mut {value}"
-            steps.append(f"let a{index} = {value};")
+            steps.append(f"let a{index} = {value}{endings.get(index, '')};")
             changed.append(f"::halubox::Put::put(a{index})" if parameter.startswith("&mut ") else "().put()")
         passed = (
             "&mut *" if one.startswith("&mut ") else "&*" * one.startswith("&") for one in function.parameters
@@ -306,7 +314,10 @@ class Glue:
             result += f'.map_err(|error| {SHOWN_ERROR}(format!("{{:?}}", error), error.to_string()))'
         if function.returns.startswith(ITERATOR):
             result = f"{ITERATOR}::of({result})"
-        steps.append(f"let result: {'_' if function.returns == 'Self' else function.returns} = {result};")
+        result += ".to_string()" * (function.returns == SHOWN)
+        steps.append(
+            f"let result: {'_' if function.returns in ('Self', SHOWN) else function.returns} = {result};"
+        )
         returned = "::halubox::kept(result)" if lasts else "&result"
         returned = "None" if function.returns == "()" else f"Some(::halubox::Put::put({returned}))"
         arguments = ", ".join(changed) * any(one.startswith("&mut ") for one in function.parameters)
@@ -326,10 +337,14 @@ class Glue:
             if one.startswith("&mut ") and not self._is_handle(_referent(one))
         )
         returns = _lasting(function.returns, "'static" if in_trait else "'r")
-        generics = "'r, " * ("'r " in returns or "'r," in returns) + _bounds(function.generics)
+        for index, one in function.conversions:
+            pairs[index] = names[index], _lasting(one.declared, "'r")
+            names[index] += one.before
+        signature = f"({', '.join(f'{name}: {one}' for name, one in pairs)}) -> {returns}"
+        generics = "'r, " * ("'r " in signature or "'r," in signature) + _bounds(function.generics)
         arguments = "".join(f"::halubox::Put::put(&{name})," for name in names)
+        value = "value::<String>" if returns == SHOWN else "value"
         return (
-            f"fn {function.name}<{generics}>({', '.join(f'{name}: {one}' for name, one in pairs)}) ->"
-            f" {returns} {{"
-            f' let answer = ::halubox::call("{key}", vec![{arguments}]); {restoring} answer.value() }}'
+            f"fn {function.name}<{generics}>{signature} {{"
+            f' let answer = ::halubox::call("{key}", vec![{arguments}]); {restoring} answer.{value}() }}'
         )

@@ -33,6 +33,9 @@ _JUDGES = set(
     " is_subset is_superset".split()
 )
 """Standard methods that are told the expected value, so a type that poses as a text or a list could agree."""
+_SHARED = set("Mutex RwLock Cell Weak Cursor mpsc channel strong_count ptr_eq".split())
+_ENDLESS = {("..", ")"), ("..", ","), (".", "cycle"), ("::", "repeat"), ("successors", "("), ("from_fn", "(")}
+_CLOSURES = ("|", "||", "move")
 _DECLARING = ("_item", "macro_definition", "type_parameter", "const_parameter", "enum_variant")
 
 
@@ -104,17 +107,19 @@ def plan_of(test: str, prompt: str, crates: Collection[str]) -> Plan:
     if any(words[at + 1] == "(" or words[at] == "Solution" for at in free):
         known |= _COLLECTIONS - promised
         names -= _COLLECTIONS - promised
-    names -= _JUDGES - promised - _plainly_own(words, known)
+    methods = _own_methods(words, known)
+    names -= _JUDGES - promised - methods - {word for before, word in pairwise(words) if before != "."}
     signatures = Signatures(given, given, names, by_value=True)
     closed = [name for name in names & given.named["type"].keys() if signatures.type(name).variants is None]
     obstacles = [f"the prompt's type {name} holds what cannot cross" for name in sorted(closed)]
-    obstacles += _obstacles(words, free, {after for word, after in pairwise(words) if word == "fn"})
+    obstacles += (f"the prompt declares the trait {name}" for name in Items([prompt]).named["trait_item"])
+    obstacles += [*_sharing(words, known), *_obstacles(words, free), *_function_values(words, free, methods)]
     return Plan(next(iter(obstacles), ""), tuple(sorted(names - _PRELUDE - {""})), closing, prompt=helpers)
 
 
-def _plainly_own(words: list[str], known: Collection[str]) -> set[str]:
-    """The functions that the test calls, and the methods of what it builds by naming a type."""
-    built, found = set(), {word for before, word in pairwise(words) if before != "."}
+def _own_methods(words: list[str], known: Collection[str]) -> set[str]:
+    """Those of what the test builds by naming a type."""
+    built, found = set(), set()
     types = {word for word in words if word[:1].isupper() and word not in known}
     ends = {words[at + 1]: _after_group(words, at + 2) for at, word in enumerate(words) if word == "fn"}
     types |= {name for name, end in ends.items() if words[end] == "->" and words[end + 1] in types}
@@ -148,9 +153,18 @@ def _after_group(words: list[str], at: int) -> int:
     return min(at, len(words) - 2)
 
 
-def _obstacles(words: list[str], free: list[int], functions: set[str]) -> Iterator[str]:
-    if "stdin" in words or "File" in words or any(pair == ("fs", "::") for pair in pairwise(words)):
+def _sharing(words: list[str], known: Collection[str]) -> Iterator[str]:
+    if "stdin" in words or "File" in words or ("fs", "::") in pairwise(words):
         yield "it uses files or standard input, which it may share with the solution"
+    for before, word in pairwise(words):
+        if (word in _SHARED or word.startswith("Atomic")) and (word in known or before == "::"):
+            yield f"it may share state with the solution through {word}"
+    # LeetCode's trees are built of RefCell, but their tests look only at what a call gives back.
+    if ("RefCell", "::") in pairwise(words) and "borrow" in words and "TreeNode" not in words:
+        yield "it may share state with the solution through RefCell"
+
+
+def _obstacles(words: list[str], free: list[int]) -> Iterator[str]:
     variables = {
         words[at] for at in free if words[at - 1] in ("let", "mut", "for", "|") or words[at + 1] == ":"
     }
@@ -168,19 +182,51 @@ def _obstacles(words: list[str], free: list[int], functions: set[str]) -> Iterat
             yield f"it reads a constant of the solution's type {word}"
         elif before in ("dyn", "impl") and word[0].isupper():
             yield f"it implements or names the solution's trait or type {word}"
-        elif _passes_function(words, at + 3 if after == "::" else at + 1, functions):
-            yield f"it passes a function to {word}"
 
 
-def _passes_function(words: list[str], opening: int, functions: set[str]) -> bool:
-    depth = 0
-    for at in range(opening, len(words) - 2 if words[opening : opening + 1] == ["("] else 0):
+def _function_values(words: list[str], free: list[int], methods: Collection[str]) -> Iterator[str]:
+    """Functions cross in neither direction, and iterators only from the solution."""
+    lets = [at for at in free if words[at - 1] in ("let", "mut") and words[at + 1] == "="]
+    functions = {words[at] for at in lets if words[at + 2] in _CLOSURES}
+    functions |= {after for word, after in pairwise(words) if word == "fn"}
+    callees = [at + 2 * (words[at + 1] == "::") for at in free if words[at] not in functions]
+    callees += (at for at, word in enumerate(words) if word in methods and words[at - 1] == ".")
+    calls = {at: list(_arguments(words, at + 1)) for at in callees if words[at + 1] == "("}
+    passed = {start for at, spans in calls.items() for start, _ in spans if words[at].islower()}
+    # A name that is only called or passed is no variable, so it is one of the solution's functions.
+    variables = {words[at] for at in free if at not in passed and at not in calls}
+    functions |= {words[at] for at in free if words[at].islower()} - variables
+    results = {words[at] for at in lets if at + 2 in calls or words[at + 3 : at + 6 : 2] == ["::", "("]}
+    results -= {words[at] for at in lets if words[at + 2] == words[at]}  # as in `let sum = sum(&v)`
+    advanced = {words[at] for at in free if words[at + 1 : at + 3] == [".", "next"]}
+    for at, spans in calls.items():
+        is_result = words[at] in results and words[at - 1] not in (".", "::")
+        if is_result or words[_after_group(words, at + 1)] == "(":
+            yield "it calls a function that the solution may have returned"
+        for start, end in spans:
+            if _is_lazy(words, start, end, advanced):
+                yield f"it passes {words[at]} an iterator that cannot be collected first"
+            is_path = words[end - 2] == "::" and words[end - 1].islower()
+            if words[start] in _CLOSURES or is_path or (end == start + 1 and words[start] in functions):
+                yield f"it passes a function to {words[at]}"
+
+
+def _is_lazy(words: list[str], start: int, end: int, advanced: Collection[str]) -> bool:
+    """Whether an argument is an iterator that has no end, or that the test goes on with."""
+    pairs = set(pairwise(words[start - 1 : end + 1]))
+    if not pairs.isdisjoint(_ENDLESS):
+        return (".", "take") not in pairs
+    return (".", "by_ref") in pairs or (words[start - 1] == "mut" and words[start] in advanced)
+
+
+def _arguments(words: list[str], opening: int) -> Iterator[tuple[int, int]]:
+    """Where each starts and ends, less any `&` or `&mut`."""
+    depth, start = 0, opening + 1
+    for at in range(opening, len(words) - 2):
         depth += (words[at] in ("(", "[", "{")) - (words[at] in (")", "]", "}"))
+        start += at == start and words[at] in ("&", "mut")
+        if depth == 0 or (depth == 1 and words[at] == ","):
+            yield start, at
+            start = at + 1
         if depth == 0:
-            break
-        is_function = words[at + 1] in ("|", "||", "move") or (
-            words[at + 1] in functions and words[at + 2] in (",", ")")
-        )
-        if depth == 1 and words[at] in ("(", ",", "&") and is_function:
-            return True
-    return False
+            return

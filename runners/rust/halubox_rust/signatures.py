@@ -13,8 +13,9 @@ from halubox_rust.syntax import SYNTAX, TYPES, name_of
 
 PRIMITIVES = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize".split()
 _STANDARD = {
-    0: [*PRIMITIVES, "String", "Ordering", "ParseIntError", "ParseFloatError"],
-    1: "Vec VecDeque LinkedList BinaryHeap BTreeSet HashSet Option Box Rc Arc RefCell Reverse Cow".split(),
+    0: [*PRIMITIVES, "String", "Ordering", "ParseIntError", "ParseFloatError", "Duration", "Path", "PathBuf"],
+    1: "Vec VecDeque LinkedList BinaryHeap BTreeSet HashSet Option Box Rc Arc RefCell Reverse Cow"
+    " Range RangeInclusive".split(),
     2: ["HashMap", "BTreeMap", "Result"],
 }
 """By their number of type arguments."""
@@ -26,7 +27,7 @@ _TRAITS = {name: f"::std::ops::{name}" for name in _OPERATORS} | {
     "TryFrom": "::std::convert::TryFrom",
 }
 """Those whose methods are read from the solution's `impl`."""
-SHOWN_ERROR, ITERATOR = "::halubox::ShownError", "::halubox::Remote"
+SHOWN_ERROR, ITERATOR, SHOWN = "::halubox::ShownError", "::halubox::Remote", "impl fmt::Display"
 _DEEPEST = 12
 Item = tuple[Tree, Node]
 Scope = dict[str, str]
@@ -38,12 +39,39 @@ class CannotCross(Exception):
 
 
 @dataclass(frozen=True)
+class Conversion:
+    """How a parameter that takes many types crosses as one. In `crosses_as`, {} is the bound's argument."""
+
+    declared: str
+    crosses_as: str
+    before: str
+    """The call that the test's side makes on the argument."""
+    after: str = ""
+
+
+_ITERABLE = Conversion(
+    "impl IntoIterator<Item = {}>", "Vec<{}>", ".into_iter().collect::<Vec<_>>()", ".into_iter()"
+)
+_CONVERSIONS = {
+    "IntoIterator": _ITERABLE,
+    "Iterator": _ITERABLE,
+    "Into": Conversion("impl Into<{}>", "{}", ".into()"),
+    "AsRef": Conversion("impl AsRef<{}>", "&{}", ".as_ref()"),
+}
+_MET_BY_ANY = {"AsRef<str>", "Into<String>", "Into<f64>"}
+"""The shim's stand-in for a type parameter has these, so the test can still give the type argument."""
+_DISPLAYED = Conversion("&dyn fmt::Display", "&String", ".to_string()")
+
+
+@dataclass(frozen=True)
 class Function:
     name: str
     parameters: tuple[str, ...]
     returns: str = "()"
     generics: tuple[str, ...] = ()
     has_self: bool = False
+    conversions: tuple[tuple[int, Conversion], ...] = ()
+    """By the parameter's index."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +113,38 @@ def _children(node: Node, name: str, *kinds: str) -> list[Node]:
 
 def _generics(tree: Tree, node: Node) -> tuple[str, ...]:
     return tuple(_word(name_of(tree, one)) for one in _children(node, "type_parameters", "type_parameter"))
+
+
+def _is_displayed(tree: Tree, node: Node, kind: str) -> bool:
+    return node.type == kind and name_of(tree, field(node, "trait")) == "Display"
+
+
+def _bounds_on(tree: Tree, function: Node, kind: Node) -> list[Node]:
+    """Of an `impl` type, or of a type parameter that the signature uses only here."""
+    if kind.type == "abstract_type":
+        return [field(kind, "trait")]
+    name = tree.text_of(kind)
+    signature = (
+        *function.children_by_field_name("parameters"),
+        *function.children_by_field_name("return_type"),
+    )
+    if (
+        kind.type != "type_identifier"
+        or sum(
+            one.type == kind.type and tree.text_of(one) == name
+            for top in signature
+            for one in tree.walk(top=top)
+        )
+        != 1
+    ):
+        return []
+    clauses = (one for where in function.children if where.type == "where_clause" for one in where.children)
+    return [
+        bound
+        for one in (*_children(function, "type_parameters"), *clauses)
+        if name == tree.text_of(one.child_by_field_name("name") or one.child_by_field_name("left"))
+        for bound in _children(one, "bounds")
+    ]
 
 
 class Items:
@@ -211,7 +271,7 @@ class Signatures:
 
     def function(self, tree: Tree, node: Node, scope: Scope) -> Function:
         generics, parameters, has_self = _generics(tree, node), [], False
-        scope = scope | {generic: generic for generic in generics}
+        scope, conversions = scope | {generic: generic for generic in generics}, []
         for one in _children(node, "parameters", "parameter", "self_parameter"):
             marks = {child.type for child in one.children}
             has_self |= "self" in marks
@@ -220,17 +280,42 @@ class Signatures:
                     ("&" + "mut " * ("mutable_specifier" in marks)) * ("&" in marks) + scope.get("Self", "")
                 )
                 continue
+            if conversion := self._conversion(tree, node, field(one, "type"), scope):
+                conversions.append((len(parameters), conversion))
+                parameters.append(conversion.crosses_as)
+                generics = tuple(name for name in generics if name != tree.text_of(field(one, "type")))
+                continue
             for part in tree.walk(top=field(one, "type")):
                 if part.type == "abstract_type":
                     generics += (scope.setdefault(tree.text_of(part), f"Impl{len(scope)}"),)
             parameters.append(self._spell(tree, field(one, "type"), scope))
         returns = node.child_by_field_name("return_type")
         spelled = self._returned(tree, returns, scope) if returns else "()"
-        return Function(
-            _word(name_of(tree, node)), tuple(parameters), spelled, tuple(dict.fromkeys(generics)), has_self
-        )
+        name, generics = _word(name_of(tree, node)), tuple(dict.fromkeys(generics))
+        return Function(name, tuple(parameters), spelled, generics, has_self, tuple(conversions))
+
+    def _conversion(self, tree: Tree, function: Node, kind: Node, scope: Scope) -> Conversion | None:
+        if kind.type == "reference_type" and _is_displayed(tree, field(kind, "type"), "dynamic_type"):
+            return _DISPLAYED
+        bounds = [
+            one for one in _bounds_on(tree, function, kind) if tree.text_of(one) not in ("Copy", "Clone")
+        ]
+        # A further bound, such as Debug, could tell the converted value from the test's.
+        for bound in bounds if len(bounds) == 1 and tree.text_of(bounds[0]) not in _MET_BY_ANY else ():
+            found, given = _CONVERSIONS.get(name_of(tree, bound)), _children(bound, "type_arguments")
+            if found and len(given) == 1:
+                argument = field(given[0], "type") if given[0].type == "type_binding" else given[0]
+                spelled = self._spell(tree, argument, scope)
+                return replace(
+                    found,
+                    declared=found.declared.format(spelled),
+                    crosses_as=found.crosses_as.format(spelled),
+                )
+        return None
 
     def _returned(self, tree: Tree, node: Node, scope: Scope) -> str:
+        if _is_displayed(tree, node, "abstract_type"):
+            return SHOWN
         if tree.text_of(node).replace(" ", "").startswith(("implIterator<", "Box<dynIterator<")):
             for item in (one for one in tree.walk(top=node) if one.type == "type_binding"):
                 return f"{ITERATOR}<{self._spell(tree, field(item, 'type'), scope)}>"

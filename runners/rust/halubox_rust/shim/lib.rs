@@ -16,6 +16,7 @@ pub mod usual {
     pub use std::cmp::{max, min, Ordering, Reverse};
     pub use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
     pub use std::num::{ParseFloatError, ParseIntError};
+    pub use std::{ops::{Range, RangeInclusive}, path::{Path, PathBuf}, time::Duration};
     pub use std::{borrow::Cow, cell::RefCell, error::Error, fmt, rc::Rc, str::FromStr, sync::Arc};
 }
 

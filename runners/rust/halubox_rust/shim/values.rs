@@ -102,6 +102,11 @@ wire! {
     [] Ordering: |o| (*o as i8).put(), |v| Some(i8::get(v)?.cmp(&0));
     [] ParseIntError: |e| e.to_string().put(), |v| parse_error::<i8>(v);
     [] ParseFloatError: |e| e.to_string().put(), |v| parse_error::<f64>(v);
+    [] Duration: |d| (d.as_secs(), d.subsec_nanos()).put(),
+        |v| Get::get(v).filter(|&(_, nanos)| nanos < 1_000_000_000).map(|(secs, nanos)| Duration::new(secs, nanos));
+    [] PathBuf: |p| Path::put(p), |v| String::get(v).map(PathBuf::from);
+    [T: Wire] Range<T>: |r| list([&r.start, &r.end]), |v| Get::get(v).map(|(start, end)| start..end);
+    [T: Wire] RangeInclusive<T>: |r| list([r.start(), r.end()]), |v| Get::get(v).map(|(start, end)| start..=end);
     [T: Wire] Reverse<T>: |r| r.0.put(), |v| T::get(v).map(Reverse);
     [T: Wire] Vec<T>: |s| list(s), |v| items(v);
     [T: Wire] VecDeque<T>: |s| list(s), |v| items(v).map(Self::from_iter);
@@ -141,12 +146,14 @@ impl<T: Put> Put for RefCell<T> {
 }
 impl<T: Get> Get for RefCell<T> { fn get(value: &Value) -> Option<Self> { T::get(value).map(RefCell::new) } }
 impl Put for str { fn put(&self) -> Value { Value::Text(self.into()) } }
+impl Put for Path { fn put(&self) -> Value { self.to_string_lossy().put() } }
 impl<T: Put> Put for [T] { fn put(&self) -> Value { list(self) } }
 impl<T: Put + ?Sized> Put for &T { fn put(&self) -> Value { T::put(self) } }
 impl<T: Put + ?Sized> Put for &mut T { fn put(&self) -> Value { T::put(self) } }
 impl<T: Get> Get for &T { fn get(value: &Value) -> Option<Self> { Some(kept(T::get(value)?)) } }
 impl<T: Get> Get for &mut T { fn get(value: &Value) -> Option<Self> { Some(kept(T::get(value)?)) } }
 impl<T: Get> Get for &[T] { fn get(value: &Value) -> Option<Self> { Some(items(value)?.leak()) } }
+impl Get for &Path { fn get(value: &Value) -> Option<Self> { Some(kept(PathBuf::get(value)?)) } }
 impl Get for &str { fn get(value: &Value) -> Option<Self> { Some(kept(String::get(value)?)) } }
 
 pub fn kept<'a, T>(item: T) -> &'a mut T {
